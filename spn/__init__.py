@@ -1,0 +1,1 @@
+"""Which camera took this photo, and was it altered?"""
