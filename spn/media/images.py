@@ -1,0 +1,160 @@
+"""The one place where photos are decoded."""
+
+import hashlib
+import os
+import struct
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from spn.errors import InputError
+from spn.storage import StrPath
+
+ImageLike = StrPath | np.ndarray
+
+MAX_PIXELS = 178_000_000  # Just under the size at which Pillow refuses to open a file.
+# Pillow's other plugins include some that start external programs.
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "BMP", "PPM", "GIF")
+# EXIF orientation -> (transpose, row step, column step), applied in that order.
+ORIENTATIONS = {
+    2: (False, 1, -1),
+    3: (False, -1, -1),
+    4: (False, -1, 1),
+    5: (True, 1, 1),
+    6: (True, 1, -1),
+    7: (True, -1, -1),
+    8: (True, -1, 1),
+}
+_UNDOES = {6: 8, 8: 6}  # Every other orientation is its own inverse.
+
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS rules.
+
+
+@dataclass(frozen=True)
+class Photo:
+    """Decoded pixels and what identifies their source.
+
+    Attributes:
+        pixels: (H, W) or (H, W, 3) in RGB order, uint8 or uint16.
+        sha256: Digest of the file, or of the array's bytes.
+        shape: Full (height, width), even when the pixels were decoded at reduced size.
+        label: The path, or "array", for messages.
+    """
+
+    pixels: np.ndarray
+    sha256: str
+    shape: tuple[int, int]
+    label: str
+
+
+def read_photo(image: ImageLike, *, upright: bool = False, at_least: int | None = None) -> Photo:
+    """Decode a file, or check an array.
+
+    Args:
+        image: A path, or an (H, W) or (H, W, 3) array of uint8 or uint16.
+        upright: Apply the EXIF orientation. Sensor patterns need the stored grid instead.
+        at_least: Let a JPEG decode at a reduced size whose sides are no shorter than this.
+    """
+    if not isinstance(image, str | os.PathLike):
+        pixels = _checked(image)
+        return Photo(pixels, hashlib.sha256(pixels.data).hexdigest(), pixels.shape[:2], "array")
+    try:
+        with Path(image).open("rb") as file:
+            if not file.peek(1):
+                raise InputError(f"{image} is empty")
+            pixels, shape = _decode(file, str(image), upright, at_least)
+            file.seek(0)
+            return Photo(pixels, hashlib.file_digest(file, "sha256").hexdigest(), shape, str(image))
+    except UnidentifiedImageError as error:
+        raise InputError(f"{image} is not an image in a supported format") from error
+    except Image.DecompressionBombError as error:
+        raise _too_large(str(image)) from error
+    except (OSError, EOFError, RuntimeError, SyntaxError, ValueError, struct.error) as error:
+        if cause := getattr(error, "strerror", None):
+            raise InputError(f"{image} could not be read: {cause}") from error
+        raise InputError(f"{image} is truncated or damaged: {error}") from error
+
+
+def read_pixels(
+    image: ImageLike, *, upright: bool = False, at_least: int | None = None
+) -> np.ndarray:
+    """The pixels of `read_photo`, without the cost of hashing an array."""
+    if not isinstance(image, str | os.PathLike):
+        return _checked(image)
+    return read_photo(image, upright=upright, at_least=at_least).pixels
+
+
+def orient(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """A view of `pixels` with an EXIF orientation (1 to 8) applied."""
+    transpose, row_step, column_step = ORIENTATIONS.get(orientation, (False, 1, 1))
+    return (pixels.swapaxes(0, 1) if transpose else pixels)[::row_step, ::column_step]
+
+
+def _too_large(label: str) -> InputError:
+    return InputError(f"{label} is over the limit of {MAX_PIXELS // 10**6} megapixels")
+
+
+def _checked(array: object) -> np.ndarray:
+    if not isinstance(array, np.ndarray):
+        raise InputError(f"an image is a path or a NumPy array, not {type(array).__name__}")
+    if array.dtype not in (np.uint8, np.uint16):
+        raise InputError(f"an image array must be uint8 or uint16, not {array.dtype}")
+    if array.ndim < 2 or array.shape[2:] not in ((), (3,)) or not array.size:
+        raise InputError(f"an image array must be (H, W) or (H, W, 3), not {array.shape}")
+    if array.shape[0] * array.shape[1] > MAX_PIXELS:
+        raise _too_large("the array")
+    return np.ascontiguousarray(array)
+
+
+def _decode(
+    file: BinaryIO, label: str, upright: bool, at_least: int | None
+) -> tuple[np.ndarray, tuple[int, int]]:
+    image = Image.open(file, formats=FORMATS)
+    height, width = image.height, image.width
+    if height * width > MAX_PIXELS:
+        raise _too_large(label)
+    if image.mode in ("F", "I") or ExifTags.Base.DNGVersion in getattr(image, "tag_v2", ()):
+        raise InputError(f"{label} holds raw, signed or 32-bit samples; save it with 8 or 16 bits")
+    is_deep_colour = image.mode in ("RGB", "RGBA") and any(";16" in str(t.args) for t in image.tile)
+    if at_least:
+        image.draft(None, (at_least, at_least))
+    is_reduced = (image.height, image.width) != (height, width)
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+
+    if is_deep_colour:
+        pixels = _decode_deep_colour(file, image.format)
+    else:
+        pixels = _to_array(image)
+        if image.format == "TIFF":  # Pillow turns a TIFF upright as it loads it.
+            pixels = orient(pixels, _UNDOES.get(orientation, orientation))
+    if not is_reduced:
+        height, width = pixels.shape[:2]
+    if upright:
+        pixels = orient(pixels, orientation)
+        if orientation in (5, 6, 7, 8):
+            height, width = width, height
+    return np.ascontiguousarray(pixels), (height, width)
+
+
+def _to_array(image: Image.Image) -> np.ndarray:
+    if image.mode.startswith("I;16"):
+        return np.asarray(image).astype(np.uint16)
+    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+    if image.mode == "P":  # Straight to RGB, a palette with transparency draws a warning.
+        image = image.convert("RGBA")
+    return np.asarray(image if image.mode == mode else image.convert(mode))
+
+
+def _decode_deep_colour(file: BinaryIO, kind: str | None) -> np.ndarray:
+    """Pillow would drop the low byte of 16-bit colour, where much of the pattern lies."""
+    import imagecodecs
+
+    file.seek(0)
+    pixels = (imagecodecs.png_decode if kind == "PNG" else imagecodecs.tiff_decode)(file.read())
+    if pixels.shape[-1] > 4:  # A planar TIFF.
+        pixels = np.moveaxis(pixels, 0, -1)
+    return pixels[..., 0] if pixels.shape[-1] == 2 else pixels[..., :3]

@@ -1,0 +1,47 @@
+"""Threads for kernels that release the GIL.
+
+Numba's own `parallel=True` is avoided: its threading layers either clash with PyTorch's OpenMP
+or abort when two threads call in at once.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any, TypeVar
+
+from numba.core import config
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+MIN_CELLS_PER_THREAD = 1 << 17
+
+
+def thread_count(cells: int) -> int:
+    """Threads worth starting for an array of this size, capped by `NUMBA_NUM_THREADS`."""
+    available: int = config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    return max(1, min(available, cells // MIN_CELLS_PER_THREAD))
+
+
+def over_rows(kernel: Callable[..., Result], shape: tuple[int, ...], *args: Any) -> list[Result]:
+    """Call `kernel(start, stop, *args)` on bands that cover the rows of `shape`."""
+    threads = thread_count(shape[0] * shape[1])
+    if threads == 1:
+        return [kernel(0, shape[0], *args)]
+    first, *others = pairwise(shape[0] * band // threads for band in range(threads + 1))
+    with ThreadPoolExecutor(threads - 1) as pool:
+        pending = [pool.submit(kernel, *band, *args) for band in others]
+        return [kernel(*first, *args), *(future.result() for future in pending)]
+
+
+def read_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, with the next result computed on a thread while this one is used."""
+    with ThreadPoolExecutor(1) as pool:
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 1:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
