@@ -19,3 +19,7 @@ class OutputError(SpnError):
 
 class MissingDataError(SpnError):
     """A dataset is not where it is expected."""
+
+
+class UnsafeNetworkError(SpnError):
+    """A trained network would match photos that its camera never took."""

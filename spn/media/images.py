@@ -1,15 +1,20 @@
 """The one place where photos are decoded."""
 
 import hashlib
+import io
 import os
 import struct
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL.ImageFile import ImageFile
+from PIL.TiffImagePlugin import TiffImageFile
 
 from spn.errors import InputError
 from spn.storage import StrPath
@@ -61,22 +66,19 @@ def read_photo(image: ImageLike, *, upright: bool = False, at_least: int | None 
     """
     if not isinstance(image, str | os.PathLike):
         pixels = _checked(image)
-        return Photo(pixels, hashlib.sha256(pixels.data).hexdigest(), pixels.shape[:2], "array")
-    try:
-        with Path(image).open("rb") as file:
-            if not file.peek(1):
-                raise InputError(f"{image} is empty")
-            pixels, shape = _decode(file, str(image), upright, at_least)
-            file.seek(0)
-            return Photo(pixels, hashlib.file_digest(file, "sha256").hexdigest(), shape, str(image))
-    except UnidentifiedImageError as error:
-        raise InputError(f"{image} is not an image in a supported format") from error
-    except Image.DecompressionBombError as error:
-        raise _too_large(str(image)) from error
-    except (OSError, EOFError, RuntimeError, SyntaxError, ValueError, struct.error) as error:
-        if cause := getattr(error, "strerror", None):
-            raise InputError(f"{image} could not be read: {cause}") from error
-        raise InputError(f"{image} is truncated or damaged: {error}") from error
+        return Photo(pixels, *describe(pixels), "array")
+    with _opened(image) as (file, picture):
+        pixels, shape = _decode(file, picture, upright, at_least)
+        return Photo(pixels, _digest(file), shape, str(image))
+
+
+def describe(image: ImageLike) -> tuple[str, tuple[int, int]]:
+    """The SHA-256 and stored (height, width) of an image, without decoding it."""
+    if not isinstance(image, str | os.PathLike):
+        pixels = _checked(image)
+        return hashlib.sha256(pixels.data).hexdigest(), pixels.shape[:2]
+    with _opened(image) as (file, picture):
+        return _digest(file), _stored_shape(picture)
 
 
 def read_pixels(
@@ -110,19 +112,47 @@ def _checked(array: object) -> np.ndarray:
     return np.ascontiguousarray(array)
 
 
+@contextmanager
+def _opened(path: StrPath) -> Iterator[tuple[io.BufferedReader, ImageFile]]:
+    """Read the header, and turn any failure while the file is open into an `InputError`."""
+    try:
+        with Path(path).open("rb") as file:
+            if not file.peek(1):
+                raise InputError(f"{path} is empty")
+            image = Image.open(file, formats=FORMATS)
+            if image.height * image.width > MAX_PIXELS:
+                raise _too_large(str(path))
+            if image.mode in ("F", "I") or ExifTags.Base.DNGVersion in getattr(image, "tag_v2", ()):
+                raise InputError(f"{path} holds raw, signed or 32-bit samples, which are not read")
+            yield file, image
+    except UnidentifiedImageError as error:
+        raise InputError(f"{path} is not an image in a supported format") from error
+    except Image.DecompressionBombError as error:
+        raise _too_large(str(path)) from error
+    except (OSError, EOFError, RuntimeError, SyntaxError, ValueError, struct.error) as error:
+        if cause := getattr(error, "strerror", None):
+            raise InputError(f"{path} could not be read: {cause}") from error
+        raise InputError(f"{path} is truncated or damaged: {error}") from error
+
+
+def _digest(file: io.BufferedReader) -> str:
+    file.seek(0)
+    return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _stored_shape(image: Image.Image) -> tuple[int, int]:
+    if isinstance(image, TiffImageFile):  # Its `size` is already the upright one.
+        return image.tag_v2[ExifTags.Base.ImageLength], image.tag_v2[ExifTags.Base.ImageWidth]
+    return image.height, image.width
+
+
 def _decode(
-    file: BinaryIO, label: str, upright: bool, at_least: int | None
+    file: BinaryIO, image: ImageFile, upright: bool, at_least: int | None
 ) -> tuple[np.ndarray, tuple[int, int]]:
-    image = Image.open(file, formats=FORMATS)
-    height, width = image.height, image.width
-    if height * width > MAX_PIXELS:
-        raise _too_large(label)
-    if image.mode in ("F", "I") or ExifTags.Base.DNGVersion in getattr(image, "tag_v2", ()):
-        raise InputError(f"{label} holds raw, signed or 32-bit samples; save it with 8 or 16 bits")
+    height, width = _stored_shape(image)
     is_deep_colour = image.mode in ("RGB", "RGBA") and any(";16" in str(t.args) for t in image.tile)
     if at_least:
         image.draft(None, (at_least, at_least))
-    is_reduced = (image.height, image.width) != (height, width)
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
 
     if is_deep_colour:
@@ -131,8 +161,6 @@ def _decode(
         pixels = _to_array(image)
         if image.format == "TIFF":  # Pillow turns a TIFF upright as it loads it.
             pixels = orient(pixels, _UNDOES.get(orientation, orientation))
-    if not is_reduced:
-        height, width = pixels.shape[:2]
     if upright:
         pixels = orient(pixels, orientation)
         if orientation in (5, 6, 7, 8):

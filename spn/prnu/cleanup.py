@@ -8,6 +8,8 @@ from spn.parallel import over_rows, thread_count
 from spn.prnu.shrinkage import REACH, keep_noise
 
 STRIP = 32
+SURROUNDINGS = 25
+PEAK_RATIO = 3
 
 
 def clean(residual: np.ndarray) -> np.ndarray:
@@ -88,3 +90,20 @@ def _flatten_rows(
                     value = row[k] if k < half else spectrum[-y % height, width - k]
                     line[x + REACH] = value.real**2 + value.imag**2
         keep_noise(power, energy, spectrum[first:last], out[first:last])
+
+
+def remove_periodic(estimate: np.ndarray) -> np.ndarray:
+    """`zero_mean`, then cut the spectral peaks that stand out from their own surroundings.
+
+    For learned fingerprints. A network has already weighted each frequency by its worth, and
+    `flatten_peaks` would undo that, at the cost of a quarter of the sensitivity.
+    """
+    import cv2
+
+    spectrum = scipy.fft.rfft2(zero_mean(estimate), workers=thread_count(estimate.size))
+    power = np.square(np.abs(spectrum))
+    wide = (SURROUNDINGS, SURROUNDINGS)
+    background = cv2.blur(np.minimum(power, 4 * cv2.blur(power, wide)), wide)
+    local = np.maximum(cv2.blur(power, (3, 3)), 1e-20)
+    spectrum *= np.clip(PEAK_RATIO * background, 0, local) / local
+    return invert_spectrum(spectrum, estimate.shape[1])

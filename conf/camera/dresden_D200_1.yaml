@@ -1,0 +1,5 @@
+defaults:
+  - dataset/dresden@_here_
+  - _self_
+
+device: Nikon_D200_1

@@ -1,0 +1,5 @@
+defaults:
+  - dataset/raise@_here_
+  - _self_
+
+device: Nikon_D7000

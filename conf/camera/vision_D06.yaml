@@ -1,0 +1,5 @@
+defaults:
+  - dataset/vision@_here_
+  - _self_
+
+device: D06_Apple_iPhone6

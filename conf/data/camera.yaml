@@ -1,0 +1,13 @@
+# Patches of one camera's photos, against its fingerprint.
+_target_: spn.training.camera_data.CameraData
+study: ${camera}
+seed: ${seed}
+split_seed: ${split_seed}
+limit_photos: ${limit_photos}
+cache_dir: ${cache_dir}
+batch_size: 32
+patch: ${model.patch}
+align: ${model.align}
+patches_per_photo: 1000
+validation_side: 512
+validation_photos: 4

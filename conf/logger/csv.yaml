@@ -1,0 +1,4 @@
+_target_: pytorch_lightning.loggers.CSVLogger
+save_dir: ${run_dir}
+name: ""
+version: ""

@@ -1,0 +1,13 @@
+_target_: spn.training.run.train_extractor
+run_dir: ${run_dir}
+seed: ${seed}
+data: ${data}
+network: ${model.network}
+module: ${model.module}
+trainer: ${trainer}
+logger: ${logger}
+precision: auto  # bf16-mixed where the hardware has it, else 32-true.
+pretrained: ${pretrained}
+resume: ${resume}
+calibration_side: ${calibration.side}
+calibration_photos: ${calibration.photos}

@@ -1,0 +1,12 @@
+_target_: spn.evaluation.identification.evaluate_identification
+run_dir: ${run_dir}
+study: ${camera}
+split_seed: ${split_seed}
+limit_photos: ${limit_photos}
+cache_dir: ${cache_dir}
+weights: ${weights}
+area: ${area}
+extractors: [wavelet, wavelet_unweighted, universal]
+enrolments: [flat, ordinary]
+sizes: [400, 100, 50]
+wrong_photos: 100

@@ -1,0 +1,13 @@
+# Arguments of Lightning's Trainer; add any other with +trainer.NAME=VALUE.
+_target_: pytorch_lightning.Trainer
+_partial_: true
+accelerator: auto
+devices: 1
+max_epochs: 8
+max_time: null  # DD:HH:MM:SS
+limit_train_batches: null
+gradient_clip_val: null
+reload_dataloaders_every_n_epochs: 1  # Draws fresh patches.
+num_sanity_val_steps: 0
+log_every_n_steps: 1
+enable_model_summary: false

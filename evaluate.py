@@ -1,0 +1,4 @@
+from spn.experiments.evaluate import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,28 @@
+"""A cache of wavelet fingerprints, keyed by the contents of the reference photos."""
+
+import contextlib
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import platformdirs
+
+from spn.datasets.splits import Shot
+from spn.errors import FormatError
+from spn.forensics.camera import SUFFIX, Camera
+from spn.forensics.enrolment import enroll
+
+METHOD = "wavelet 1"  # Change this whenever the estimate changes.
+
+
+def wavelet_camera(shots: Sequence[Shot], cache_dir: str | None) -> Camera:
+    """Enroll `shots`, or load the result of having done so. Writes are atomic, so jobs may race."""
+    key = hashlib.sha256(" ".join([METHOD, *sorted(s.sha256 for s in shots)]).encode()).hexdigest()
+    path = Path(
+        cache_dir or platformdirs.user_cache_dir("spn-forensics"), key + SUFFIX
+    ).expanduser()
+    with contextlib.suppress(FormatError):
+        return Camera.load(path)
+    camera = enroll((shot.image for shot in shots), extractor="wavelet")
+    camera.save(path, force=True)
+    return camera

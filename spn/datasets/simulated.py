@@ -1,0 +1,51 @@
+"""Simulated cameras of one model, which differ only in their sensor patterns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from spn.datasets.devices import Device, Study
+from spn.datasets.scenes import bundled_scenes, random_flat_field, random_view
+from spn.datasets.simulator import Pipeline, capture
+
+PATTERN_DEVIATION = 0.006
+
+
+def simulated_device(
+    name: str, seed: Sequence[int], shape: tuple[int, int], flat: int, natural: int
+) -> Device:
+    """`flat` flat fields and `natural` views of real photographic content, through one sensor."""
+    rng = np.random.default_rng(seed)
+    pattern = PATTERN_DEVIATION * rng.standard_normal(shape, np.float32)
+
+    def shoot(scene: np.ndarray) -> np.ndarray:
+        return capture(scene, Pipeline(snr=rng.uniform(30, 60)), rng, pattern).pixels
+
+    return Device(
+        name,
+        {f"flat/{n:03}": shoot(random_flat_field(shape, rng)) for n in range(flat)},
+        {f"nat/{n:03}": shoot(random_view(bundled_scenes(), shape, rng)) for n in range(natural)},
+        simulated=True,
+    )
+
+
+def simulated_study(
+    shape: Sequence[int] = (416, 416),
+    flat: int = 12,
+    natural: int = 24,
+    cameras: int = 3,
+    seed: int = 0,
+) -> Study:
+    """The study behind `camera=simulated`."""
+    height, width = shape
+    first, *others = (
+        simulated_device(f"simulated_{number}", (seed, number), (height, width), flat, natural)
+        for number in range(cameras)
+    )
+    return Study(first, others)
+
+
+def stranger(shape: tuple[int, int], photos: int) -> list[np.ndarray]:
+    """Simulated wrong-camera photos, for when no other camera is at hand."""
+    device = simulated_device("stranger", (2**32, 0), shape, 0, photos)
+    return [np.asarray(photo) for photo in device.natural.values()]

@@ -1,0 +1,42 @@
+"""From linear RGB to 8-bit pixels: tone curve, denoising and sharpening."""
+
+import cv2
+import numpy as np
+
+from spn.datasets.simulator.pipeline import Pipeline
+from spn.datasets.simulator.sensor import GAMMA
+
+MID_GREY_NOISE = 45.0  # Luma noise in grey levels is about this over the signal-to-noise ratio.
+
+
+def develop(linear: np.ndarray, pipeline: Pipeline) -> np.ndarray:
+    """Return (H, W, 3) uint8."""
+    toe = 0.004  # Keeps the slope finite at black, as sRGB does.
+    black, white = toe ** (1 / GAMMA), (1 + toe) ** (1 / GAMMA)
+    tone = (cv2.pow(np.clip(linear, 0, 1) + toe, 1 / GAMMA) - black) / (white - black)
+    tone += pipeline.contrast * tone * (1 - tone) * (2 * tone - 1)
+
+    luma, *chroma = cv2.split(cv2.cvtColor(255 * tone, cv2.COLOR_RGB2YCrCb))
+    if pipeline.chroma_blur:
+        chroma = [cv2.GaussianBlur(plane, (0, 0), pipeline.chroma_blur) for plane in chroma]
+    luma = _sharpen(_denoise(luma, pipeline), pipeline)
+    rgb = cv2.cvtColor(cv2.merge([luma, *chroma]), cv2.COLOR_YCrCb2RGB)
+    return np.clip(np.rint(rgb), 0, 255).astype(np.uint8)
+
+
+def _denoise(luma: np.ndarray, pipeline: Pipeline) -> np.ndarray:
+    if not pipeline.denoising:
+        return luma
+    noise = MID_GREY_NOISE / pipeline.snr
+    if pipeline.bilateral:
+        return luma + pipeline.denoising * (cv2.bilateralFilter(luma, 5, 2.5 * noise, 1.5) - luma)
+    detail = luma - cv2.GaussianBlur(luma, (0, 0), 1.3)
+    floor = 2 * noise**2
+    return luma - pipeline.denoising * detail * floor / (floor + cv2.blur(detail**2, (3, 3)) / 2)
+
+
+def _sharpen(luma: np.ndarray, pipeline: Pipeline) -> np.ndarray:
+    detail = luma - cv2.GaussianBlur(luma, (0, 0), pipeline.sharpening_radius)
+    if pipeline.sharpening > 0:
+        detail -= np.clip(detail, -pipeline.coring, pipeline.coring)
+    return luma + pipeline.sharpening * detail

@@ -1,0 +1,50 @@
+"""The extractors that an evaluation compares."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from spn.errors import MissingDataError
+from spn.forensics.extractors import NetworkExtractor, WaveletExtractor, load_extractor
+from spn.networks.weights import FILE_NAME, Weights
+from spn.prnu.fingerprint import Extractor
+
+
+def load_methods(
+    extractors: Sequence[str], weights: str | Sequence[str] | None
+) -> dict[str, Extractor]:
+    """The named extractors, then every network found in `weights`, each under a unique name."""
+    methods: dict[str, Extractor] = {
+        name: WaveletExtractor(weigh_by_intensity=False)
+        if name == "wavelet_unweighted"
+        else load_extractor(name)
+        for name in extractors
+    }
+    places = weights if isinstance(weights, list | tuple) else [weights] * (weights is not None)
+    networks = [
+        NetworkExtractor(Weights.load(file)) for place in places for file in _files(str(place))
+    ]
+    counts = Counter([*methods, *(network.name for network in networks)])
+    for network in networks:
+        label = network.weights.camera or "trained"
+        name = network.name if counts[network.name] == 1 else f"{network.name}:{label}"
+        repeats = sum(taken.partition("#")[0] == name for taken in methods)
+        methods[f"{name}#{repeats + 1}" if repeats else name] = network
+    return methods
+
+
+def trained_for(extractor: Extractor) -> str | None:
+    return extractor.weights.camera if isinstance(extractor, NetworkExtractor) else None
+
+
+def photos_seen(methods: dict[str, Extractor]) -> set[str]:
+    """Digests of all that any of the networks was trained or validated on."""
+    networks = (method for method in methods.values() if isinstance(method, NetworkExtractor))
+    return {digest for network in networks for digest in network.weights.training["photos"]}
+
+
+def _files(place: str) -> list[Path]:
+    path = Path(place).expanduser()
+    if not (files := sorted(path.rglob(FILE_NAME)) if path.is_dir() else [path]):
+        raise MissingDataError(f"there is no {FILE_NAME} in or below {path}")
+    return files

@@ -1,0 +1,42 @@
+"""Tables for the terminal and for spreadsheets, in which names stay plain text."""
+
+import csv
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Column, Table
+
+
+@contextmanager
+def csv_rows(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Iterable[object]], None]]:
+    """Give a function that appends one row to a new CSV file."""
+    with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
+        writer = csv.writer(file)
+
+        def write(row: Iterable[object]) -> None:
+            writer.writerow(map(_defused, row))
+
+        write(columns)
+        yield write
+
+
+def show_table(
+    title: str, columns: Sequence[str], rows: Sequence[Sequence[object]], path: Path
+) -> None:
+    """Print a table, and save it as CSV."""
+    table = Table(*(Column(name, overflow="fold") for name in columns), title=title)
+    with csv_rows(path, columns) as write:
+        for row in rows:
+            write(row)
+            table.add_row(
+                *(f"{cell:.4f}" if isinstance(cell, float) else str(cell) for cell in row)
+            )
+    Console(markup=False, emoji=False).print(table)
+
+
+def _defused(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    is_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{cell}" if is_formula else cell

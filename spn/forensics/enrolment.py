@@ -1,0 +1,98 @@
+"""Building a camera from its reference photos."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from spn.errors import InputError
+from spn.forensics.camera import Camera
+from spn.forensics.extractors import load_extractor
+from spn.media.files import list_photos
+from spn.media.images import ImageLike, Photo, read_photo
+from spn.parallel import read_ahead
+from spn.prnu.fingerprint import Extractor, FingerprintEstimator
+from spn.storage import StrPath
+
+MIN_SIDE = 64
+
+
+class Enrolment:
+    """Takes reference photos one at a time. A refused photo leaves it as it was."""
+
+    def __init__(self, extractor: Extractor) -> None:
+        self.extractor = extractor
+        self.references: list[str] = []
+        self._estimator: FingerprintEstimator | None = None
+        self._shape = (0, 0)
+
+    def add(self, photo: Photo) -> bool:
+        """Add a photo, unless it is already in: its own noise would then pass for pattern."""
+        check_size(photo)
+        if self._estimator is None:
+            self._estimator, self._shape = (
+                FingerprintEstimator(self.extractor, photo.shape),
+                photo.shape,
+            )
+        if photo.shape != self._shape:
+            raise InputError(
+                f"{photo.label} is {size_text(photo.shape)}, "
+                f"but the other reference photos are {size_text(self._shape)}"
+            )
+        if photo.sha256 in self.references:
+            return False
+        self._estimator.add(photo.pixels)
+        self.references.append(photo.sha256)
+        return True
+
+    def finish(self, name: str) -> Camera:
+        if self._estimator is None:
+            raise InputError("there are no usable reference photos")
+        fingerprint, strength = self._estimator.estimate()
+        return Camera(name, fingerprint, strength, tuple(self.references), self.extractor)
+
+
+def enroll(
+    images: Iterable[ImageLike] | StrPath, *, name: str = "camera", extractor: StrPath | None = None
+) -> Camera:
+    """Estimate a camera's fingerprint. Photos are streamed, so their number is not limited.
+
+    Args:
+        images: Paths, folders or arrays, all of one size. Bright, blank photos are best.
+        name: What results will call the camera.
+        extractor: `"universal"` (the default), `"wavelet"`, or a weights file.
+
+    Raises:
+        InputError: A photo is unreadable, under 64 x 64, or of another size than the first.
+    """
+    return enroll_with(load_extractor(extractor), images, name)
+
+
+def enroll_with(extractor: Extractor, images: Iterable[ImageLike] | StrPath, name: str) -> Camera:
+    """`enroll` with an extractor that is already loaded."""
+    enrolment = Enrolment(extractor)
+    for photo in read_ahead(read_photo, _each_image(images)):
+        enrolment.add(photo)
+    return enrolment.finish(name)
+
+
+def check_size(photo: Photo) -> None:
+    if min(photo.shape) < MIN_SIDE:
+        raise InputError(
+            f"{photo.label} is {size_text(photo.shape)}; at least {MIN_SIDE} x {MIN_SIDE} is needed"
+        )
+
+
+def size_text(shape: tuple[int, int]) -> str:
+    return f"{shape[1]} x {shape[0]}"
+
+
+def _each_image(images: Iterable[ImageLike] | StrPath) -> Iterator[ImageLike]:
+    is_one_colour_image = isinstance(images, np.ndarray) and images.shape[2:] in ((), (3,))
+    is_single = is_one_colour_image or isinstance(images, str | os.PathLike)
+    for image in [images] if is_single else images:  # type: ignore[union-attr]
+        if isinstance(image, str | os.PathLike):
+            yield from list_photos([image])
+        else:
+            # Copied, because a generator may refill its array while this one is still in use.
+            yield image.copy() if isinstance(image, np.ndarray) else image  # type: ignore[misc]

@@ -1,0 +1,106 @@
+"""The noise extractors: the wavelet filter, and networks."""
+
+import functools
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from spn.errors import InputError
+from spn.networks.weights import Weights
+from spn.prnu.calibration import Calibration
+from spn.prnu.cleanup import clean, remove_periodic
+from spn.prnu.fingerprint import Extractor
+from spn.prnu.grey import exposure, to_grey
+from spn.prnu.wavelet import wavelet_residual
+from spn.storage import StrPath
+
+if TYPE_CHECKING:
+    from spn.networks.inference import TiledNetwork
+
+MODELS = Path(__file__).parents[1] / "models"
+DEFAULT_EXTRACTOR = "wavelet"
+REFERENCE_SIGMA, PROBE_SIGMA = 3.0, 2.0
+
+
+@functools.cache
+def wavelet_calibration() -> Calibration:
+    return Calibration(**json.loads((MODELS / "wavelet.json").read_bytes()))
+
+
+class WaveletExtractor:
+    """The classical pipeline of Chen, Fridrich, Goljan and Lukas (2008), on the grey image.
+
+    Args:
+        weigh_by_intensity: Correlate W I with K, which is W with I K. The SPN-CNN paper does not.
+    """
+
+    name = "wavelet"
+
+    def __init__(self, *, weigh_by_intensity: bool = True) -> None:
+        self.weigh_by_intensity = weigh_by_intensity
+        self.calibration = wavelet_calibration()
+
+    def reference(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
+        grey = to_grey(pixels)
+        residual, weight = wavelet_residual(grey, REFERENCE_SIGMA), exposure(grey)
+        residual *= weight
+        return residual, np.square(weight, out=weight)
+
+    def finish(self, estimate: np.ndarray) -> np.ndarray:
+        return clean(estimate)
+
+    def probe(self, pixels: np.ndarray) -> np.ndarray:
+        grey = to_grey(pixels)
+        residual = clean(wavelet_residual(grey, PROBE_SIGMA))
+        if self.weigh_by_intensity:
+            residual *= grey
+        return residual
+
+
+class NetworkExtractor:
+    """Probes go through a network. So do reference photos, unless it was trained for one camera."""
+
+    def __init__(self, weights: Weights) -> None:
+        self.weights, self.calibration = weights, weights.calibration
+        self.name = "spn_cnn" if weights.camera or weights.architecture == "DnCNN" else "universal"
+        self._wavelet = WaveletExtractor() if weights.camera else None
+
+    @functools.cached_property
+    def _network(self) -> "TiledNetwork":
+        from spn.networks.inference import TiledNetwork
+
+        return TiledNetwork(self.weights.build(), reduced_precision=self.weights.reduced_precision)
+
+    def reference(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
+        # The output already carries the network's confidence, so photos add with equal weight.
+        return self._wavelet.reference(pixels) if self._wavelet else (self.probe(pixels), 1.0)
+
+    def finish(self, estimate: np.ndarray) -> np.ndarray:
+        return self._wavelet.finish(estimate) if self._wavelet else remove_periodic(estimate)
+
+    def probe(self, pixels: np.ndarray) -> np.ndarray:
+        return self._network(pixels)
+
+
+def load_extractor(choice: StrPath | None = None) -> Extractor:
+    """`"wavelet"`, `"universal"` (the default), a weights file or a run folder."""
+    choice = DEFAULT_EXTRACTOR if choice is None else choice
+    if choice == "wavelet":
+        return WaveletExtractor()
+    if choice == "universal":
+        return _shipped()
+    if not Path(choice).exists():
+        raise InputError(f"the extractor {choice} is not 'universal', 'wavelet' or a weights file")
+    return NetworkExtractor(Weights.load(choice))
+
+
+def identity(extractor: Extractor) -> str:
+    """Equal for extractors that give the same residuals, so that a probe is extracted once."""
+    return extractor.weights.digest if isinstance(extractor, NetworkExtractor) else extractor.name
+
+
+@functools.cache
+def _shipped() -> NetworkExtractor:
+    return NetworkExtractor(Weights.load(MODELS / "universal.safetensors"))

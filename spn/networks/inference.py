@@ -1,0 +1,66 @@
+"""Running a network over a photo of any size in bounded memory."""
+
+import os
+from collections.abc import Iterator
+from itertools import pairwise, product
+
+import numpy as np
+import torch
+
+from spn.networks.base import Network, has_fast_bfloat16
+from spn.prnu.grey import level_scale
+
+TILE = {"cpu": 768, "cuda": 2048}
+
+
+class TiledNetwork:
+    """A network prepared for inference, on a GPU if there is one.
+
+    Args:
+        network: Left as it is; a copy is run.
+        reduced_precision: Allow bfloat16 where the hardware has it. `SPN_FLOAT32=1` forbids it.
+        tile: Largest side of a tile without its margin.
+    """
+
+    def __init__(
+        self, network: Network, *, reduced_precision: bool, tile: int | None = None
+    ) -> None:
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.bfloat16 = (
+            reduced_precision
+            and has_fast_bfloat16(self.device)
+            and os.environ.get("SPN_FLOAT32") != "1"
+        )
+        self.network = network.for_inference().to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.tile = tile or TILE[self.device.type]
+
+    def __call__(self, pixels: np.ndarray) -> np.ndarray:
+        """(H, W) or (H, W, 3) integer pixels to an (H, W) float32 residual."""
+        residual = np.empty(pixels.shape[:2], np.float32)
+        with (
+            torch.inference_mode(),
+            torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16),
+        ):
+            for (rows, wide_rows), (columns, wide_columns) in product(
+                *map(self._spans, residual.shape)
+            ):
+                output = self.network(self._as_batch(pixels[wide_rows, wide_columns]))[0]
+                top, left = rows.start - wide_rows.start, columns.start - wide_columns.start
+                kept = residual[rows, columns]
+                kept[:] = output[top : top + len(kept), left : left + kept.shape[1]].cpu().numpy()
+        return residual
+
+    def _spans(self, side: int) -> Iterator[tuple[slice, slice]]:
+        """Even pieces of one side, each without and with the margin that is thrown away."""
+        stride, margin = self.network.stride, self.network.margin
+        count, steps = -(-side // self.tile), -(-side // stride)
+        for start, stop in pairwise(steps * piece // count * stride for piece in range(count + 1)):
+            yield slice(start, stop), slice(max(start - margin, 0), stop + margin)
+
+    def _as_batch(self, pixels: np.ndarray) -> torch.Tensor:
+        tile = np.atleast_3d(pixels)
+        missing = [(0, -side % self.network.stride) for side in tile.shape[:2]]
+        if np.any(missing):
+            tile = np.pad(tile, [*missing, (0, 0)], "symmetric")
+        levels = torch.from_numpy(np.multiply(tile, level_scale(pixels), dtype=np.float32))
+        return levels.to(self.device).expand(1, -1, -1, 3)

@@ -1,0 +1,72 @@
+"""How wrong cameras score, and what follows for the probability of a false alarm."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+SPREAD_MARGIN = 1.15
+SHARED_MARGIN = 1.5
+MISSED_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A wrong camera's block score on N pixels is taken as normal(shared sqrt(N), spread).
+
+    Attributes:
+        spread: Deviation of the score, margin included.
+        shared: Correlation that different cameras may have in common, margin included.
+        retention: Share of its predicted score that the right camera reaches 19 times in 20.
+        comparisons: Number of wrong-camera scores behind the fit.
+        source: Where those scores came from.
+    """
+
+    spread: float
+    shared: float
+    retention: float
+    comparisons: int
+    source: str
+
+    def false_alarm(self, score: float, pixels: int, hypotheses: int = 1) -> float:
+        """Bound on the chance that any of `hypotheses` wrong alignments scores this high."""
+        excess = (score - self.shared * math.sqrt(pixels)) / self.spread
+        return min(1.0, hypotheses * math.erfc(excess / math.sqrt(2)) / 2)
+
+    def no_looser_than(self, other: "Calibration") -> "Calibration":
+        """This calibration, made as cautious as `other` wherever it is not already."""
+        return Calibration(
+            max(self.spread, other.spread),
+            max(self.shared, other.shared),
+            min(self.retention, other.retention),
+            self.comparisons,
+            self.source,
+        )
+
+
+def fit_calibration(
+    wrong: list[np.ndarray], pixels: int, reached: np.ndarray, source: str
+) -> Calibration:
+    """Fit to measured block scores.
+
+    Args:
+        wrong: Scores of wrong-camera tiles, one array for each pair of cameras.
+        pixels: Pixels in a tile.
+        reached: Right-camera scores over their predictions.
+        source: A description of the cameras.
+    """
+    from scipy.special import ndtri
+
+    pooled = np.concatenate(wrong)
+    # The widest reading among the body and every tail quantile that ten scores back.
+    tails = [10.0**-power for power in range(2, 7) if len(pooled) >= 10 ** (power + 1)]
+    spread = max(1, pooled.std(), *(np.quantile(pooled, 1 - p) / -ndtri(p) for p in tails))
+    # The worst pair counts. Its sampling error is taken off, or few tiles would mean no matches.
+    offset = max(0, *(scores.mean() - 2 * spread / np.sqrt(len(scores)) for scores in wrong))
+    return Calibration(
+        spread=float(SPREAD_MARGIN * spread),
+        shared=float(SHARED_MARGIN * offset / np.sqrt(pixels)),
+        retention=float(np.clip(np.quantile(reached, MISSED_SHARE), 0, 1)) if len(reached) else 0.0,
+        comparisons=len(pooled),
+        source=source,
+    )

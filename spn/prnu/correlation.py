@@ -1,0 +1,90 @@
+"""Comparing a probe's residual with a fingerprint."""
+
+from typing import NamedTuple
+
+import numba
+import numpy as np
+import scipy.fft
+
+from spn.parallel import over_rows, thread_count
+from spn.prnu.cleanup import invert_spectrum
+
+PEAK_REACH = 5  # The 11 x 11 cells round the peak do not count as noise.
+BLOCK = 8  # JPEG's block, inside which the errors of neighbouring pixels depend on each other.
+
+
+class Peak(NamedTuple):
+    """Signed peak-to-correlation energy, and the (row, column) shift at which it was found."""
+
+    pce: float
+    shift: tuple[int, int]
+
+
+def correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """Normalised correlation of two arrays of one shape; 0 if either is constant."""
+    first, second = first - first.mean(), second - second.mean()
+    norm = np.sqrt(_inner(first, first) * _inner(second, second))
+    return _inner(first, second) / float(norm) if norm else 0.0
+
+
+def pce(residual: np.ndarray, fingerprint: np.ndarray, max_shift: tuple[int, int] = (0, 0)) -> Peak:
+    """The largest of C(s) = sum residual(p) fingerprint(p + s) for s up to `max_shift`, as PCE.
+
+    Both are (H, W) float32, and their means are removed. A smaller residual is padded with zeros.
+    """
+    workers = thread_count(fingerprint.size)
+    if residual.shape != fingerprint.shape:
+        residual = residual - residual.mean()
+    spectrum = scipy.fft.rfft2(residual, fingerprint.shape, workers=workers)
+    np.conjugate(spectrum, out=spectrum)
+    spectrum *= scipy.fft.rfft2(fingerprint, workers=workers)
+    spectrum[0, 0] = 0
+    surface = invert_spectrum(spectrum, fingerprint.shape[1])
+
+    searched = surface[: max_shift[0] + 1, : max_shift[1] + 1]
+    row, column = divmod(int(searched.argmax()), searched.shape[1])
+    peak = float(surface[row, column])
+    around = np.arange(-PEAK_REACH, PEAK_REACH + 1)
+    surface[np.ix_((row + around) % surface.shape[0], (column + around) % surface.shape[1])] = 0
+    energy = _inner(surface, surface) / (surface.size - len(around) ** 2)
+    return Peak(peak * abs(peak) / energy if energy else 0.0, (row, column))
+
+
+def block_score(residual: np.ndarray, fingerprint: np.ndarray) -> float:
+    """The aligned correlation over its own block-to-block spread: sum(b) / sqrt(sum(b^2)).
+
+    b is the inner product within one 8 x 8 block. For a wrong camera this has unit variance
+    whatever the scene and compression, which PCE does not, and no single block or hot pixel can
+    add more than 1 to it.
+    """
+    bands = -(-len(residual) // BLOCK), residual.shape[1] * BLOCK
+    sums = over_rows(_block_sums, bands, *map(np.ascontiguousarray, (residual, fingerprint)))
+    total, squares = np.sum(sums, axis=0)
+    return float(total / np.sqrt(squares)) if squares else 0.0
+
+
+def _inner(first: np.ndarray, second: np.ndarray) -> float:
+    """Rows are summed in double precision: one float32 sum drifts over millions of pixels."""
+    return float(np.einsum("ij,ij->i", first, second).sum(dtype=np.float64))
+
+
+@numba.njit(nogil=True, cache=True, fastmath=True)
+def _block_sums(
+    start: int, stop: int, first: np.ndarray, second: np.ndarray
+) -> tuple[float, float]:
+    height, width = first.shape
+    columns = np.empty(-(-width // BLOCK) * BLOCK, np.float32)
+    total = squares = 0.0
+    for band in range(start, stop):
+        columns[:] = 0
+        for y in range(band * BLOCK, min((band + 1) * BLOCK, height)):
+            a, b = first[y], second[y]
+            for x in range(width):
+                columns[x] += a[x] * b[x]
+        for x in range(0, width, BLOCK):
+            block = 0.0
+            for offset in range(BLOCK):
+                block += columns[x + offset]
+            total += block
+            squares += block * block
+    return total, squares

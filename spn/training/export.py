@@ -1,0 +1,90 @@
+"""From a trained network to weights that examiners can rely on."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from spn.errors import InputError, UnsafeNetworkError
+from spn.evaluation.survey import Survey, survey
+from spn.forensics.extractors import NetworkExtractor, wavelet_calibration
+from spn.networks.base import Network
+from spn.networks.inference import TiledNetwork
+from spn.networks.weights import ARCHITECTURES, Weights
+from spn.prnu.correlation import block_score, correlation
+from spn.prnu.fingerprint import Extractor
+from spn.training.data import ExtractorData
+
+LEAST_AGREEMENT = 0.99  # Correlation between the bfloat16 and float32 outputs.
+ALARMING_RATE = 1e-6
+CALIBRATION_TILE = 256
+
+
+def snapshot(network: Network, camera: str | None) -> Weights:
+    """The network as it stands, not yet calibrated."""
+    if (architecture := type(network).__name__) not in ARCHITECTURES:
+        raise InputError(
+            f"the network must be one of {', '.join(ARCHITECTURES)}, not {architecture}"
+        )
+    state = {
+        key: value.cpu().contiguous().numpy().copy() for key, value in network.state_dict().items()
+    }
+    return Weights(architecture, network.options, state, camera, True, wavelet_calibration(), {})
+
+
+def export(
+    network: Network, data: ExtractorData, training: dict[str, Any], *, side: int, photos: int
+) -> Weights:
+    """Check precision and memorisation, and calibrate on other cameras' photos.
+
+    Raises:
+        UnsafeNetworkError: Its output matches a fingerprint on inputs that cannot carry it.
+    """
+    if not all(parameter.isfinite().all() for parameter in network.parameters()):
+        raise UnsafeNetworkError("training diverged; lower the learning rate")
+    sample = data.trials[0].right[0]
+    outputs = (
+        TiledNetwork(network, reduced_precision=reduced)(sample) for reduced in (True, False)
+    )
+    weights = replace(
+        snapshot(network, data.camera), reduced_precision=correlation(*outputs) >= LEAST_AGREEMENT
+    )
+
+    extractor = NetworkExtractor(weights)
+    measured = survey(
+        extractor,
+        data.enrolled,
+        data.splits,
+        side=side,
+        tile=CALIBRATION_TILE,
+        photos=photos,
+        use_test_photos=data.camera is None,
+    )
+    check_not_memorised(extractor, measured)
+    # A few folders of photos can show that more caution is needed, never that less is.
+    calibration = measured.fit().no_looser_than(wavelet_calibration())
+    return replace(weights, calibration=calibration, training=training)
+
+
+def check_not_memorised(extractor: Extractor, measured: Survey) -> None:
+    """Refuse a network whose output matches a camera on blanks, noise or other cameras' photos."""
+    shape = measured.cameras[0].shape
+    scores = {pair: max(found) for pair, found in measured.windows.items() if pair[0] != pair[1]}
+    for name, pixels in _controls(shape):
+        residual = extractor.probe(pixels)
+        scores |= {(c.name, name): block_score(residual, c.fingerprint) for c in measured.cameras}
+    (camera, source), score = max(scores.items(), key=lambda entry: entry[1])
+    if wavelet_calibration().false_alarm(score, shape[0] * shape[1]) < ALARMING_RATE:
+        raise UnsafeNetworkError(
+            f"the network finds the pattern of {camera} in {source} (score {score:.1f}), so it was "
+            "not exported. It has memorised the fingerprint or learned a shared pattern: "
+            "train on more, larger and more varied photos"
+        )
+
+
+def _controls(shape: tuple[int, int]) -> Iterator[tuple[str, np.ndarray]]:
+    for level in (64, 192):
+        yield f"a constant image of level {level}", np.full(shape, level, np.uint8)
+    noise = np.random.default_rng(0).normal(128, 3, shape)
+    yield "pure noise", np.rint(noise).astype(np.uint8)

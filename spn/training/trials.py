@@ -1,0 +1,75 @@
+"""Right-camera and wrong-camera photos on which an extractor is validated and calibrated."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from spn.datasets.crops import common_shape, read_window, tiles
+from spn.datasets.simulated import stranger
+from spn.datasets.splits import Split, interleave
+from spn.forensics.extractors import WaveletExtractor
+from spn.prnu.correlation import correlation
+from spn.prnu.fingerprint import Extractor, FingerprintEstimator, centre
+
+TILE = 128
+
+
+class Separation(NamedTuple):
+    """Mean correlation of tiles with the right and wrong cameras, and the gap in wrong-camera RMS."""
+
+    right: float
+    wrong: float
+    separation: float
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One window of one sensor, as seen in the photos of each role."""
+
+    references: list[np.ndarray]
+    right: list[np.ndarray]
+    wrong: list[np.ndarray]
+
+    def fingerprint(self, extractor: Extractor) -> np.ndarray:
+        estimator = FingerprintEstimator(extractor, self.references[0].shape[:2])
+        for pixels in self.references:
+            estimator.add(pixels)
+        return estimator.estimate().fingerprint
+
+    def measure(self, extractor: Extractor) -> Separation:
+        fingerprint = self.fingerprint(extractor)
+        windows = list(tiles(fingerprint.shape, min(TILE, *fingerprint.shape)))
+        right, wrong = (
+            np.array(
+                [
+                    correlation(r[w], fingerprint[w])
+                    for r in map(extractor.probe, photos)
+                    for w in windows
+                ]
+            )
+            for photos in (self.right, self.wrong)
+        )
+        spread = np.sqrt(np.mean(wrong**2))
+        gap = (right.mean() - wrong.mean()) / spread if spread else 0
+        return Separation(float(right.mean()), float(wrong.mean()), float(gap))
+
+    @functools.cached_property
+    def wavelet(self) -> Separation:
+        return self.measure(WaveletExtractor())
+
+
+def validation_trial(own: Split, others: Sequence[Split], side: int, photos: int) -> Trial:
+    """The centre of up to `photos` validation photos of this camera, and as many of the others."""
+    window = centre(common_shape(*(split.shape for split in (own, *others))), (side, side))
+    references = [read_window(shot, window) for shot in own.fingerprint]
+    wrong = [
+        read_window(shot, window) for shot in interleave([o.validation for o in others])[:photos]
+    ]
+    return Trial(
+        references,
+        [read_window(shot, window) for shot in own.validation[:photos]],
+        wrong or stranger(references[0].shape[:2], photos),
+    )
