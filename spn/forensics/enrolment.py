@@ -18,22 +18,17 @@ MIN_SIDE = 64
 
 
 class Enrolment:
-    """Takes reference photos one at a time. A refused photo leaves it as it was."""
+    """Takes reference photos of one shape, by default the first's. A refused one changes nothing."""
 
-    def __init__(self, extractor: Extractor) -> None:
-        self.extractor = extractor
+    def __init__(self, extractor: Extractor, shape: tuple[int, int] | None = None) -> None:
+        self.extractor, self._shape = extractor, shape
         self.references: list[str] = []
         self._estimator: FingerprintEstimator | None = None
-        self._shape = (0, 0)
 
     def add(self, photo: Photo) -> bool:
         """Add a photo, unless it is already in: its own noise would then pass for pattern."""
         check_size(photo)
-        if self._estimator is None:
-            self._estimator, self._shape = (
-                FingerprintEstimator(self.extractor, photo.shape),
-                photo.shape,
-            )
+        self._shape = self._shape or photo.shape
         if photo.shape != self._shape:
             raise InputError(
                 f"{photo.label} is {size_text(photo.shape)}, "
@@ -41,6 +36,7 @@ class Enrolment:
             )
         if photo.sha256 in self.references:
             return False
+        self._estimator = self._estimator or FingerprintEstimator(self.extractor, photo.shape)
         self._estimator.add(photo.pixels)
         self.references.append(photo.sha256)
         return True

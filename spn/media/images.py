@@ -81,6 +81,12 @@ def describe(image: ImageLike) -> tuple[str, tuple[int, int]]:
         return _digest(file), _stored_shape(picture)
 
 
+def read_shape(path: StrPath) -> tuple[int, int]:
+    """The stored (height, width), from the header alone."""
+    with _opened(path) as (_, picture):
+        return _stored_shape(picture)
+
+
 def read_pixels(
     image: ImageLike, *, upright: bool = False, at_least: int | None = None
 ) -> np.ndarray:

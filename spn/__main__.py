@@ -1,0 +1,3 @@
+from spn.cli import main
+
+main()

@@ -1,0 +1,28 @@
+"""The `spn` command. Each subcommand imports its work when it runs, so `--help` is instant."""
+
+import sys
+
+import typer
+
+from spn.cli import cameras, demo
+from spn.cli.output import FAILED, complain
+from spn.errors import SpnError
+
+app = typer.Typer(
+    help="Which camera took this photo, and was it altered?",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command()(demo.demo)
+app.command()(cameras.enroll)
+app.command()(cameras.identify)
+
+
+def main() -> None:
+    try:
+        app(prog_name="spn")
+    except SpnError as error:
+        complain(error)
+        sys.exit(FAILED)
