@@ -12,6 +12,7 @@ simulation:
   flat: 12
   natural: 24
   cameras: 3
+  captures: 300
 calibration:
   side: 768
   photos: 8

@@ -8,6 +8,7 @@ simulation:
   flat: 4
   natural: 8
   cameras: 2
+  captures: 8
 calibration:
   side: 128
   photos: 2

@@ -7,6 +7,7 @@ max_epochs: 8
 max_time: null  # DD:HH:MM:SS
 limit_train_batches: null
 gradient_clip_val: null
+check_val_every_n_epoch: 1
 reload_dataloaders_every_n_epochs: 1  # Draws fresh patches.
 num_sanity_val_steps: 0
 log_every_n_steps: 1

@@ -8,8 +8,7 @@ import cv2
 import numpy as np
 import skimage
 
-from spn.media.images import read_pixels
-from spn.storage import StrPath
+from spn.media.images import ImageLike, read_pixels
 
 # Colour photos inside the scikit-image wheel; its other samples are downloaded on first use.
 BUNDLED = ("astronaut.png", "chelsea.png", "coffee.png", "motorcycle_left.png", "rocket.jpg")
@@ -22,9 +21,9 @@ def bundled_scenes() -> tuple[np.ndarray, ...]:
     return tuple(read_pixels(Path(skimage.data_dir) / name) for name in BUNDLED)
 
 
-def read_scene(path: StrPath) -> np.ndarray:
+def read_scene(image: ImageLike) -> np.ndarray:
     """A photo as (H, W, 3) uint8, shrunk when large so that its own noise averages out."""
-    pixels = read_pixels(path, at_least=SCENE_SIDE)
+    pixels = read_pixels(image, at_least=SCENE_SIDE)
     pixels = cv2.convertScaleAbs(pixels, alpha=255 / np.iinfo(pixels.dtype).max)
     if (scale := SCENE_SIDE / min(pixels.shape[:2])) < 1:
         pixels = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
@@ -36,7 +35,7 @@ def random_view(
 ) -> np.ndarray:
     """A turned, zoomed and re-exposed part of one scene, as float32 RGB in 0..1."""
     scene = scenes[rng.integers(len(scenes))]
-    zoom = np.exp(rng.uniform(np.log(0.9), np.log(3)))
+    zoom = np.exp(rng.uniform(np.log(0.7), np.log(2.8)))
     # Real photos are full of upright edges, so half the views keep them.
     angle = rng.uniform(0, 360) if rng.random() < 0.5 else 90 * rng.integers(4) + rng.normal(0, 2)
     reach = int(np.hypot(*shape) / zoom / 2) + 3

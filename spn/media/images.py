@@ -156,7 +156,11 @@ def _decode(
     file: BinaryIO, image: ImageFile, upright: bool, at_least: int | None
 ) -> tuple[np.ndarray, tuple[int, int]]:
     height, width = _stored_shape(image)
-    is_deep_colour = image.mode in ("RGB", "RGBA") and any(";16" in str(t.args) for t in image.tile)
+    is_deep_colour = image.mode in ("RGB", "RGBA") and (
+        16 in image.tag_v2[ExifTags.Base.BitsPerSample]
+        if isinstance(image, TiffImageFile)
+        else image.format == "PNG" and ";16" in str(image.tile[0].args)
+    )
     if at_least:
         image.draft(None, (at_least, at_least))
     orientation = image.getexif().get(ExifTags.Base.Orientation, 1)

@@ -8,6 +8,8 @@ from spn.parallel import over_rows, thread_count
 from spn.prnu.shrinkage import REACH, keep_noise
 
 STRIP = 32
+ROUNDING_POWER = 1e-7  # Any two blank images leave the same float32 rounding errors.
+PERIOD = 16  # Of JPEG's largest unit, and so of the mosaic too.
 SURROUNDINGS = 25
 PEAK_RATIO = 3
 
@@ -55,7 +57,7 @@ def flatten_peaks(residual: np.ndarray) -> np.ndarray:
     """
     workers = thread_count(residual.size)
     energy = float(np.einsum("ij,ij->i", residual, residual).sum(dtype=np.float64))
-    if energy < 1e-20:
+    if energy < ROUNDING_POWER * residual.size:
         return np.zeros_like(residual)
     spectrum = scipy.fft.rfft2(residual, workers=workers)
     flattened = np.empty_like(spectrum)
@@ -93,14 +95,20 @@ def _flatten_rows(
 
 
 def remove_periodic(estimate: np.ndarray) -> np.ndarray:
-    """`zero_mean`, then cut the spectral peaks that stand out from their own surroundings.
+    """`zero_mean`, less what repeats every 16 pixels and spectral peaks that stand out locally.
 
     For learned fingerprints. A network has already weighted each frequency by its worth, and
     `flatten_peaks` would undo that, at the cost of a quarter of the sensitivity.
     """
     import cv2
 
-    spectrum = scipy.fft.rfft2(zero_mean(estimate), workers=thread_count(estimate.size))
+    centred = zero_mean(estimate)
+    height, width = (side // PERIOD for side in estimate.shape)
+    cells = centred[: height * PERIOD, : width * PERIOD].reshape(height, PERIOD, width, PERIOD)
+    repeated = np.tile(cells.mean(axis=0).mean(axis=1), (height + 1, width + 1))
+    centred -= repeated[: estimate.shape[0], : estimate.shape[1]]
+
+    spectrum = scipy.fft.rfft2(centred, workers=thread_count(estimate.size))
     power = np.square(np.abs(spectrum))
     wide = (SURROUNDINGS, SURROUNDINGS)
     background = cv2.blur(np.minimum(power, 4 * cv2.blur(power, wide)), wide)

@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import torch
 from torch.utils.data import DataLoader
 
 from spn.datasets.devices import Study
@@ -72,4 +71,4 @@ class CameraData(ExtractorData):
             for n, top, left in places
         ]
         target = cut(self.target, [place[1:] for place in places], side)
-        return Batch(torch.from_numpy(np.stack(pixels)), torch.from_numpy(target))
+        return Batch.of(pixels, target)

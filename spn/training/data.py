@@ -1,5 +1,6 @@
 """What every DataModule here shares: recorded splits, validation trials, and batches by index."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,12 @@ class Batch(NamedTuple):
 
     pixels: torch.Tensor
     target: torch.Tensor
+
+    @classmethod
+    def of(cls, pixels: Sequence[np.ndarray], target: Sequence[np.ndarray] | np.ndarray) -> "Batch":
+        return cls(
+            *(torch.from_numpy(np.array(part, np.float32, order="C")) for part in (pixels, target))
+        )
 
 
 def as_levels(pixels: np.ndarray) -> np.ndarray:

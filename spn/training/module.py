@@ -1,7 +1,7 @@
 """The LightningModule that trains any extractor network."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Literal
+from typing import Any
 
 import pytorch_lightning as pl
 import torch
@@ -26,11 +26,10 @@ class ExtractorModule(pl.LightningModule):
         network: Network,
         optimizer: Callable[[Iterable[torch.nn.Parameter]], Optimizer],
         scheduler: Callable[[Optimizer], LRScheduler],
-        scheduler_interval: Literal["epoch", "step"] = "epoch",
     ) -> None:
         super().__init__()
         self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._optimizer, self._scheduler, self._interval = optimizer, scheduler, scheduler_interval
+        self._optimizer, self._scheduler = optimizer, scheduler
 
     @property
     def data(self) -> ExtractorData:
@@ -38,8 +37,7 @@ class ExtractorModule(pl.LightningModule):
 
     def configure_optimizers(self) -> Any:
         optimizer = self._optimizer(self.network.parameters())
-        schedule = {"scheduler": self._scheduler(optimizer), "interval": self._interval}
-        return {"optimizer": optimizer, "lr_scheduler": schedule}
+        return {"optimizer": optimizer, "lr_scheduler": self._scheduler(optimizer)}
 
     def loss(self, batch: Batch) -> torch.Tensor:
         return torch.nn.functional.mse_loss(self.network(batch.pixels), batch.target)

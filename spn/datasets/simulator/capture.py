@@ -27,16 +27,13 @@ def capture(
     """Photograph an (H, W, 3) float32 scene in 0..1 through a sensor with an (H, W) pattern."""
     linear, evidence = expose(scene, pattern, pipeline, rng)
     pixels = develop(linear, pipeline)
+    kept = np.s_[: scene.shape[0], : scene.shape[1]]
+    pixels, evidence = (_resize(plane, pipeline.zoom)[kept] for plane in (pixels, evidence))
     if pipeline.quality:
         pixels = through_jpeg(
             pixels, pipeline.quality, tilt=pipeline.table_tilt, subsampling=pipeline.subsampling
         )
-    if pipeline.scale != 1:
-        size = round(scene.shape[1] * pipeline.scale), round(scene.shape[0] * pipeline.scale)
-        pixels, evidence = (
-            np.asarray(Image.fromarray(plane).resize(size, Image.Resampling.LANCZOS))
-            for plane in (pixels, evidence)
-        )
+    pixels, evidence = (_resize(plane, pipeline.scale) for plane in (pixels, evidence))
     top, left = pipeline.shift
     pixels, evidence = pixels[top:, left:], evidence[top:, left:]
     if pipeline.second_quality:
@@ -44,3 +41,10 @@ def capture(
     if pipeline.video_qp:
         pixels = through_h264(pixels, pipeline.video_qp)
     return Capture(pixels, evidence)
+
+
+def _resize(plane: np.ndarray, scale: float) -> np.ndarray:
+    if scale == 1:
+        return plane
+    size = round(plane.shape[1] * scale), round(plane.shape[0] * scale)
+    return np.asarray(Image.fromarray(plane).resize(size, Image.Resampling.LANCZOS))

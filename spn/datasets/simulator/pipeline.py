@@ -20,11 +20,14 @@ class Pipeline:
         detail_transfer: Share of red and blue detail that demosaicing lends to green.
         contrast: Strength of the S-shaped tone curve.
         denoising: Share of the luma noise that is removed in flat areas.
-        bilateral: Denoise with a bilateral filter, not a local Wiener filter.
+        denoiser: "wiener", "bilateral" or "median".
+        denoising_radius: Reach of the first two, in pixels.
+        softening: Deviation of a low-pass filter before sharpening, in pixels.
         chroma_blur: Deviation of the chroma smoothing, in pixels.
         sharpening: Unsharp-mask amount; negative softens.
         sharpening_radius: Deviation of the unsharp mask, in pixels.
         coring: Detail weaker than this many grey levels is not sharpened.
+        zoom: Digital zoom inside the camera.
         quality: JPEG quality; None leaves the picture lossless.
         table_tilt: Exponent that flattens (under 1) or steepens the quantisation table.
         subsampling: 0 for 4:4:4, 1 for 4:2:2, 2 for 4:2:0.
@@ -44,11 +47,14 @@ class Pipeline:
     detail_transfer: float = 1.0
     contrast: float = 0.3
     denoising: float = 0.2
-    bilateral: bool = False
+    denoiser: str = "wiener"
+    denoising_radius: float = 1.3
+    softening: float = 0.0
     chroma_blur: float = 1.0
     sharpening: float = 0.5
     sharpening_radius: float = 1.0
     coring: float = 0.5
+    zoom: float = 1.0
     quality: int | None = 92
     table_tilt: float = 1.0
     subsampling: int = 1
@@ -58,7 +64,7 @@ class Pipeline:
     video_qp: int | None = None
 
 
-def random_pipeline(rng: np.random.Generator, *, simple_share: float = 0.25) -> Pipeline:
+def random_pipeline(rng: np.random.Generator, *, simple_share: float) -> Pipeline:
     """Draw a camera, an ISO and what happened to the picture afterwards."""
 
     def spread(low: float, high: float) -> float:
@@ -74,8 +80,8 @@ def random_pipeline(rng: np.random.Generator, *, simple_share: float = 0.25) -> 
     )
     moved = fate == "cropped" or (fate == "resaved" and rng.random() < 0.5)
     return Pipeline(
-        blur=spread(0.4, 1.6),
-        snr=spread(14, 90),
+        blur=spread(0.3, 1.5),
+        snr=spread(15, 105),
         read_noise=spread(0.05, 0.7),
         mosaic=None if simple else int(rng.integers(4)),
         white_balance=(rng.uniform(1, 2.2), rng.uniform(1, 2.2)),
@@ -83,13 +89,16 @@ def random_pipeline(rng: np.random.Generator, *, simple_share: float = 0.25) -> 
         edge_sensing=sometimes(0.7, 0.5, 2),
         detail_transfer=min(1, rng.uniform(0, 1.6)),
         contrast=rng.uniform(0, 0.7),
-        denoising=0 if simple else sometimes(0.6, 0.2, 0.9),
-        bilateral=rng.random() < 0.5,
+        denoising=0 if simple else sometimes(0.6, 0.2, 1),
+        denoiser=rng.choice(["wiener", "bilateral", "median"], p=[0.45, 0.45, 0.1]),
+        denoising_radius=spread(0.8, 2.2),
+        softening=sometimes(0.25, 0.4, 0.8),
         chroma_blur=sometimes(0.8, 0.5, 2.5),
         sharpening=0 if simple else sometimes(0.85, -0.5, 1.8),
         sharpening_radius=spread(0.6, 1.6),
         coring=sometimes(0.5, 0.3, 3),
-        quality=None if fate in ("lossless", "video") else round(101 - spread(2.5, 32)),
+        zoom=1 + sometimes(0.04, 0.02, 0.5),
+        quality=None if fate in ("lossless", "video") else round(101 - spread(2, 34)),
         table_tilt=min(1, rng.uniform(0.4, 2)),
         subsampling=int(rng.choice(3, p=[0.1, 0.5, 0.4])),
         scale=spread(0.5, 1.3) if fate == "resized" else 1.0,

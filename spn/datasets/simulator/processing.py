@@ -28,14 +28,19 @@ def _denoise(luma: np.ndarray, pipeline: Pipeline) -> np.ndarray:
     if not pipeline.denoising:
         return luma
     noise = MID_GREY_NOISE / pipeline.snr
-    if pipeline.bilateral:
-        return luma + pipeline.denoising * (cv2.bilateralFilter(luma, 5, 2.5 * noise, 1.5) - luma)
-    detail = luma - cv2.GaussianBlur(luma, (0, 0), 1.3)
+    if pipeline.denoiser == "median":
+        return luma + pipeline.denoising * (cv2.medianBlur(luma, 3) - luma)
+    if pipeline.denoiser == "bilateral":
+        smooth = cv2.bilateralFilter(luma, -1, 2.5 * noise, pipeline.denoising_radius)
+        return luma + pipeline.denoising * (smooth - luma)
+    detail = luma - cv2.GaussianBlur(luma, (0, 0), pipeline.denoising_radius)
     floor = 2 * noise**2
     return luma - pipeline.denoising * detail * floor / (floor + cv2.blur(detail**2, (3, 3)) / 2)
 
 
 def _sharpen(luma: np.ndarray, pipeline: Pipeline) -> np.ndarray:
+    if pipeline.softening:
+        luma = cv2.GaussianBlur(luma, (0, 0), pipeline.softening)
     detail = luma - cv2.GaussianBlur(luma, (0, 0), pipeline.sharpening_radius)
     if pipeline.sharpening > 0:
         detail -= np.clip(detail, -pipeline.coring, pipeline.coring)

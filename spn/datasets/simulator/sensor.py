@@ -1,15 +1,20 @@
 """From a scene to linear RGB: lens, colour filters, sensor noise and demosaicing."""
 
+import functools
+
 import cv2
 import numpy as np
+import scipy.fft
 
 from spn.datasets.simulator.pipeline import Pipeline
+from spn.prnu.grey import LUMA
 
 MID_GREY = 0.18
 GAMMA = 2.2
 REFERENCE_SNR = 40.0  # Sets the scale of the evidence, near unit variance.
 
 _BAYER = np.array([[0, 1], [1, 2]])
+_MEAN, _SLOPE, _CURVE = np.array([[0, 0.5, 0, 0.5, 0], [0, -1, 0, 1, 0], [-1, 0, 2, 0, -1]])
 
 
 def expose(
@@ -19,7 +24,8 @@ def expose(
 
     For raw = x (1 + k) + noise of variance v, the derivative of the log-likelihood by k is
     x (raw - x) / v. Its expectation given the finished picture is the best detector of a weak
-    pattern, and it is a far less noisy target than k itself.
+    pattern, and it is a far less noisy target than k itself. With a mosaic the noise is taken as
+    it reaches the luma, whitened, since a network cannot know which site had which colour.
     """
     light = cv2.GaussianBlur(cv2.pow(scene, GAMMA), (0, 0), pipeline.blur)
     colour_matrix = np.eye(3) * pipeline.saturation + (1 - pipeline.saturation) / 3
@@ -35,12 +41,25 @@ def expose(
     noise = np.sqrt(variance) * rng.standard_normal(signal.shape, np.float32)
     if pattern is not None:
         noise += signal * pattern
-    evidence = signal * noise / (variance * REFERENCE_SNR)
+    # Only the root of the ISO's effect is kept, or low-ISO patches would dominate the loss.
+    weight = signal / np.sqrt(variance * (REFERENCE_SNR * pipeline.snr))
+    unit_noise = noise / np.sqrt(variance)
 
     if pipeline.mosaic is None:
-        return light + noise[..., None], evidence
+        return light + noise[..., None], weight * unit_noise
     raw = np.minimum((signal + noise) * gains[colours], 1)
-    return cv2.transform(_demosaic(raw, colours, pipeline), colour_matrix), evidence
+    demosaic = functools.partial(
+        _demosaic, colours=colours, along_rows=_row_share(raw, pipeline), pipeline=pipeline
+    )
+    in_luma = cv2.transform(demosaic(unit_noise * np.sqrt(gains)[colours]), [LUMA] @ colour_matrix)
+    evidence = cv2.GaussianBlur(weight, (0, 0), 0.8) * _whiten(in_luma)
+    return cv2.transform(demosaic(raw), colour_matrix), evidence
+
+
+def _whiten(plane: np.ndarray) -> np.ndarray:
+    spectrum = scipy.fft.dctn(plane, norm="ortho")
+    power = cv2.blur(spectrum**2, (15, 15))
+    return scipy.fft.idctn(spectrum / np.sqrt(power + 0.03 * power.mean()), norm="ortho")
 
 
 def _filter_colours(shape: tuple[int, ...], phase: int) -> np.ndarray:
@@ -48,19 +67,27 @@ def _filter_colours(shape: tuple[int, ...], phase: int) -> np.ndarray:
     return np.tile(cell, (shape[0] // 2 + 1, shape[1] // 2 + 1))[: shape[0], : shape[1]]
 
 
-def _demosaic(raw: np.ndarray, colours: np.ndarray, pipeline: Pipeline) -> np.ndarray:
-    """Hamilton-Adams green, then colour differences; the settings shade it into bilinear."""
-    estimates, roughness = [], []
-    for shape in ((1, 5), (5, 1)):
-        mean, slope, curve = (
-            cv2.filter2D(raw, -1, np.reshape(taps, shape))
-            for taps in ([0, 0.5, 0, 0.5, 0], [0, -1.0, 0, 1, 0], [-1.0, 0, 2, 0, -1])
+def _along_both_axes(raw: np.ndarray, taps: np.ndarray) -> list[np.ndarray]:
+    return [cv2.filter2D(raw, -1, kernel) for kernel in (taps[None], taps[:, None])]
+
+
+def _row_share(raw: np.ndarray, pipeline: Pipeline) -> np.ndarray:
+    """How far each pixel is interpolated along its row and not its column."""
+    in_rows, in_columns = (
+        (cv2.blur(np.abs(slope) + np.abs(curve), (3, 3)) + 1e-4) ** (2 * pipeline.edge_sensing)
+        for slope, curve in zip(
+            _along_both_axes(raw, _SLOPE), _along_both_axes(raw, _CURVE), strict=True
         )
-        estimates.append(mean + curve * (pipeline.detail_transfer / 4))
-        change = cv2.blur(np.abs(slope) + np.abs(curve), (3, 3)) + 1e-4
-        roughness.append(change ** (2 * pipeline.edge_sensing))
-    along_rows = roughness[1] / (roughness[0] + roughness[1])
-    green = np.where(colours == 1, raw, estimates[1] + along_rows * (estimates[0] - estimates[1]))
+    )
+    return in_columns / (in_rows + in_columns)
+
+
+def _demosaic(
+    raw: np.ndarray, colours: np.ndarray, along_rows: np.ndarray, pipeline: Pipeline
+) -> np.ndarray:
+    """Hamilton-Adams green, then colour differences; the settings shade it into bilinear."""
+    by_row, by_column = _along_both_axes(raw, _MEAN + _CURVE * pipeline.detail_transfer / 4)
+    green = np.where(colours == 1, raw, by_column + along_rows * (by_row - by_column))
     tent = np.array([0.5, 1, 0.5])
     red, blue = (
         green + cv2.sepFilter2D((raw - green) * (colours == colour), -1, tent, tent)

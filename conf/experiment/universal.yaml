@@ -1,0 +1,19 @@
+# @package _global_
+# The recipe of the shipped extractor. docs/model-card.md gives its data.
+defaults:
+  - override /data: planted
+  - override /model: block_unet
+
+simulation:
+  captures: 3000
+calibration:
+  side: 1536
+  photos: 10
+data:
+  scenes_per_camera: 3
+  validation_side: 768
+  validation_photos: 6
+trainer:
+  max_epochs: 56
+  check_val_every_n_epoch: 8
+  gradient_clip_val: 1.0

@@ -1,0 +1,87 @@
+"""Training data for any camera: simulated captures whose planted noise is known exactly."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from torch.utils.data import DataLoader
+
+from spn.datasets.devices import Study
+from spn.datasets.scenes import bundled_scenes, random_flat_field, random_view, read_scene
+from spn.datasets.simulator import Capture, capture, random_pipeline
+from spn.media.files import list_photos
+from spn.training.data import Batch, ExtractorData, as_levels
+
+MCU = 16  # Patches start on JPEG's grid, as a camera's own photos do.
+SLACK = 32  # Captures exceed a patch by this, so that each use of one sees another part.
+
+
+class PlantedData(ExtractorData):
+    """Every capture comes from a newly drawn camera. The study's cameras only validate.
+
+    Args:
+        patch: Side of a patch.
+        scenes: Photos or folders that supply content; by default those that scikit-image ships.
+        scenes_per_camera: Training photos of each of the study's cameras that are added, shrunk.
+        captures: Fresh captures in each epoch.
+        uses: Patches cut from each capture, each turned at random.
+        flat_share: Share of the captures that are flat fields.
+        simple_share: Share of the cameras that have no mosaic or processing.
+        **common: As for `ExtractorData`.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        batch_size: int,
+        patch: int,
+        scenes: Sequence[str],
+        scenes_per_camera: int,
+        captures: int,
+        uses: int,
+        flat_share: float,
+        simple_share: float,
+        **common: Any,
+    ) -> None:
+        super().__init__(study, **common)
+        self.batch_size, self.patch, self.captures, self.uses = batch_size, patch, captures, uses
+        self.flat_share, self.simple_share = flat_share, simple_share
+        self._scene_files = list_photos(scenes)
+        self._camera_shots = [
+            shot for split in self.splits for shot in split.training[:scenes_per_camera]
+        ]
+
+    @cached_property
+    def scenes(self) -> list[np.ndarray]:
+        named = [read_scene(file) for file in self._scene_files] or list(bundled_scenes())
+        return named + [read_scene(shot.image) for shot in self._camera_shots]
+
+    def train_dataloader(self) -> DataLoader:
+        rng = self.epoch_rng()
+        self._pool = [self._capture(rng) for _ in range(self.captures)]
+        order = rng.permutation(self.captures * self.uses) % self.captures
+        views = rng.integers([SLACK // MCU + 1] * 2 + [8], size=(len(order), 3))
+        return DataLoader(
+            np.column_stack([order, views]).tolist(), self.batch_size, collate_fn=self._collate
+        )
+
+    def _capture(self, rng: np.random.Generator) -> Capture:
+        pipeline = random_pipeline(rng, simple_share=self.simple_share)
+        kept = self.patch + SLACK
+        side = int(kept / min(pipeline.scale, 1)) // 2 * 2 + MCU
+        if rng.random() < self.flat_share:
+            scene = random_flat_field((side, side), rng)
+        else:
+            scene = random_view(self.scenes, (side, side), rng)
+        pixels, evidence = capture(scene, pipeline, rng)
+        return Capture(pixels[:kept, :kept].copy(), evidence[:kept, :kept].astype(np.float16))
+
+    def _collate(self, views: list[list[int]]) -> Batch:
+        def cut(plane: np.ndarray, row: int, column: int, turn: int) -> np.ndarray:
+            part = plane[row * MCU :, column * MCU :][: self.patch, : self.patch]
+            return np.rot90(part[::-1] if turn > 3 else part, turn)
+
+        pixels = [as_levels(cut(self._pool[index].pixels, *view)) for index, *view in views]
+        target = [cut(self._pool[index].evidence, *view) for index, *view in views]
+        return Batch.of(pixels, target)

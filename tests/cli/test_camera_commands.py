@@ -1,0 +1,85 @@
+import hashlib
+import json
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+
+import spn
+
+
+@pytest.fixture
+def case(study, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, pixels in {
+        **study.device.flat,
+        "IMG (1) [red].png": study.device.natural["nat/000"],
+    }.items():
+        path = (tmp_path / name).with_suffix(".png")
+        path.parent.mkdir(exist_ok=True)
+        Image.fromarray(pixels).save(path, compress_level=1)
+    return tmp_path
+
+
+def test_enroll_then_identify(case, run_spn):
+    assert run_spn("enroll", "flat", "-o", "cameras/mine.spn")[0] == 0
+    status, out, _ = run_spn("identify", "IMG (1) [red].png", "--camera", "cameras")
+    assert status == 0
+    assert out.splitlines()[1].split()[:5] == ["IMG", "(1)", "[red].png", "match", "mine"]
+
+
+def test_bad_files_get_one_line_each_and_the_batch_goes_on(case, run_spn):
+    run_spn("enroll", "flat", "-o", "mine.spn", "--extractor", "wavelet")
+    good = case / "IMG (1) [red].png"
+    bad = {"empty.jpg": b"", "text\x1b.jpg": b"hello", "cut.png": good.read_bytes()[:9000]}
+    for name, data in bad.items():
+        (case / name).write_bytes(data)
+    status, out, err = run_spn(
+        "identify", *bad, "absent.jpg", good, "--camera", "mine.spn", "--json"
+    )
+    *failures, row = map(json.loads, out.splitlines())
+    assert status == 2
+    assert [set(failure) for failure in failures] == [{"file", "error"}] * 4
+    assert len(err.splitlines()) == 4
+    assert "\x1b" not in err
+    assert (row["verdict"], row["camera"]) == ("match", "mine")
+    assert row["sha256"] == hashlib.sha256(good.read_bytes()).hexdigest()
+
+
+def test_enroll_leaves_out_what_it_cannot_use(case, run_spn):
+    Image.new("RGB", (99, 99)).save(case / "flat/0 odd.png")
+    (case / "flat/empty.jpg").touch()
+    status, out, err = run_spn("enroll", "flat", "-o", "a.spn", "--name", "A", "--json")
+    assert status == 2
+    assert "99 x 99" in err
+    assert sum("error" in json.loads(line) for line in out.splitlines()) == 2
+    camera = spn.Camera.load("a.spn")
+    assert (camera.name, len(camera.references)) == ("A", 8)
+
+
+def test_outputs_never_replace_files_unasked_nor_evidence_at_all(case, run_spn):
+    (case / "a.spn").write_text("precious")
+    assert run_spn("enroll", "flat", "-o", "a.spn")[0] == 2
+    assert (case / "a.spn").read_text() == "precious"
+    assert run_spn("enroll", "flat", "-o", "flat/000.png", "--force")[0] == 2
+    assert run_spn("enroll", "flat", "-o", "a.spn", "--force")[0] == 0
+
+
+def test_demo_shows_each_verdict(tmp_path, run_spn):
+    status, out, _ = run_spn("demo", "--out", tmp_path)
+    verdicts = {
+        line.split()[0]: line.split()[1:3]
+        for line in out.splitlines()
+        if line.startswith("questioned")
+    }
+    assert status == 0
+    assert list(verdicts.values()) == [["match", "alpha"]] * 2 + [["match", "beta"]] * 2 + [
+        ["no_match", "-"],
+        ["inconclusive", "-"],
+    ]
+
+
+def test_the_wavelet_path_does_without_pytorch(case):
+    code = "import spn, sys; spn.identify('flat/000.png', spn.enroll('flat', extractor='wavelet')); print('torch' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -1,0 +1,141 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import spn
+from spn.datasets.simulator.compression import through_jpeg
+
+
+@pytest.fixture
+def photo(study):
+    return study.device.natural["nat/000"]
+
+
+def test_photos_match_their_own_camera_and_no_sibling(study, cameras):
+    for device in study.devices:
+        results = [spn.identify(photo, cameras) for photo in device.natural.values()]
+        expected = device.name if device is not study.devices[2] else None
+        assert {result.camera for result in results} <= {expected, None}
+        assert all(result.verdict != "no_match" for result in results if expected)
+        assert sum(r.verdict == ("match" if expected else "no_match") for r in results) >= 4
+
+
+def test_a_planted_pattern_is_found_without_the_simulator(cameras, rng):
+    pattern = 0.01 * rng.standard_normal((128, 160))
+    *flats, probe = (
+        np.rint(150 * (1 + pattern) + rng.normal(0, 2, pattern.shape)).astype("u1")
+        for _ in range(7)
+    )
+    camera = spn.enroll(flats, extractor=cameras[0].extractor.name)
+    assert np.corrcoef(camera.fingerprint.ravel(), pattern.ravel())[0, 1] > 0.6
+    assert spn.identify(probe, camera).verdict == "match"
+
+
+@pytest.mark.parametrize("level", [0, 1, 128, 255])
+def test_constant_images_are_inconclusive(cameras, level):
+    blank = np.full((*cameras[0].shape, 3), level, np.uint8)
+    result = spn.identify(blank, cameras)
+    assert result.verdict == "inconclusive"
+    assert np.isfinite([(c.pce, c.false_alarm) for c in result.candidates]).all()
+    of_blanks = spn.enroll([blank // 2 + 9, blank // 2 + 20], extractor=cameras[0].extractor.name)
+    assert spn.identify(blank, of_blanks).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("deviation", [1, 5, 60])
+def test_pure_noise_never_matches(cameras, rng, deviation):
+    for _ in range(3):
+        noise = np.clip(rng.normal(128, deviation, cameras[0].shape), 0, 255).astype(np.uint8)
+        assert spn.identify(noise, cameras).candidates[0].false_alarm > 1e-4
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda photo: photo // 24, "dark"),
+        (lambda photo: np.minimum(photo.astype(int) * 40 + 200, 255).astype(np.uint8), "saturated"),
+        (lambda photo: through_jpeg(photo, 5), "compressed"),
+        (lambda photo: np.asarray(Image.fromarray(photo).resize((400, 300))), "resized"),
+    ],
+)
+def test_a_hidden_pattern_is_not_called_absent(cameras, photo, spoil, cause):
+    result = spn.identify(spoil(photo), cameras[1])
+    assert result.verdict == "inconclusive"
+    assert cause in result.reason
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("rotation", [0, 90, 180, 270])
+def test_turns_are_found_and_reported(cameras, photo, mirrored, rotation):
+    turned = np.rot90(photo, -rotation // 90)
+    turned = turned[:, ::-1] if mirrored else turned
+    result = spn.identify(turned, cameras)
+    assert result.camera == "simulated_0"
+    assert result.candidates[0].transform == spn.Transform(mirrored, rotation)
+    assert (spn.identify(turned, cameras, "none").verdict == "match") == (
+        not mirrored and not rotation
+    )
+
+
+def test_a_crop_is_placed(cameras, photo):
+    result = spn.identify(photo[21:371, 13:480], cameras)
+    assert result.camera == "simulated_0"
+    assert result.candidates[0].transform == spn.Transform(offset=(21, 13))
+
+
+def test_false_alarm_counts_cameras_turns_and_shifts(cameras, photo):
+    def hypotheses(image, cameras, search):
+        best = spn.identify(image, cameras, search).candidates[0]
+        single = cameras[0].extractor.calibration.false_alarm(best.score, image[..., 0].size)
+        return round(best.false_alarm / single)
+
+    assert hypotheses(photo, cameras[:1], "none") == 1
+    assert hypotheses(photo, cameras, "none") == 2
+    assert hypotheses(photo, cameras, "auto") == 2 * 4
+    assert hypotheses(photo[:-8, :-16], cameras, "full") == 2 * 4 * 9 * 17
+
+
+def test_two_matching_cameras_name_neither(cameras, photo):
+    result = spn.identify(photo, [cameras[0], replace(cameras[0], name="twin")])
+    assert (result.verdict, result.camera) == ("inconclusive", None)
+    assert "twin" in result.reason
+
+
+def test_a_reference_photo_is_no_evidence(study, cameras):
+    result = spn.identify(study.device.flat["flat/000"], cameras)
+    assert result.verdict == "inconclusive"
+    assert "reference" in result.reason
+
+
+def test_depth_and_container_do_not_matter(cameras, photo, tmp_path):
+    Image.fromarray(photo).save(tmp_path / "photo.png")
+    expected = spn.identify(photo, cameras).candidates[0].pce
+    for same in (tmp_path / "photo.png", photo.astype(np.uint16) * 257, np.asfortranarray(photo)):
+        assert spn.identify(same, cameras).candidates[0].pce == pytest.approx(expected, rel=0.01)
+
+
+def test_bad_questions_are_refused(cameras, photo):
+    for arguments in (
+        (photo, []),
+        (photo, ["a.spn"]),
+        (photo, cameras, "deep"),
+        (photo[:63], cameras),
+    ):
+        with pytest.raises(spn.InputError):
+            spn.identify(*arguments)
+
+
+@pytest.mark.parametrize("extractor", ["wavelet", "universal"])
+def test_the_real_nikons_are_told_apart(real_data, extractor):
+    bodies = [real_data / "dresden" / name for name in ("Nikon_D70_0", "Nikon_D70_1")]
+    cameras = [spn.enroll(body / "flat", name=body.name, extractor=extractor) for body in bodies]
+    results = [
+        (body.name, spn.identify(photo, cameras))
+        for body in bodies
+        for photo in (body / "nat").iterdir()
+    ]
+    assert sum(result.camera == name for name, result in results) >= len(results) - 2
+    for name, result in results:
+        assert result.verdict != "no_match"
+        assert all(c.false_alarm > 1e-4 for c in result.candidates if c.camera != name)
