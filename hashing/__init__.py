@@ -1,0 +1,1 @@
+"""Perceptual hashes on arrays. This package opens no image and never imports `spn`."""

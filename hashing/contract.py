@@ -1,0 +1,52 @@
+"""What every hash that can sign a photo offers."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Region:
+    """A changed box, in fractions of the upright picture's width and height."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+    distance: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A copy against a hash.
+
+    Attributes:
+        distance: The copy differs when this exceeds the hasher's threshold.
+        regions: Where it differs, worst first. Empty if it does not.
+        widespread: The differences cover so much that the framing may have changed.
+        recoloured: The overall colour differs, which no resizing or reframing of a plain
+            picture would explain.
+        frame_offset: How far an edge of the frame has clearly moved, as a share of the picture.
+            Only offsets of a few percent can be measured; larger ones show as `widespread`.
+    """
+
+    distance: float
+    regions: tuple[Region, ...]
+    widespread: bool = False
+    recoloured: bool = False
+    frame_offset: float = 0.0
+
+
+class Hasher(Protocol):
+    """Pixels are upright, (H, W) or (H, W, 3), uint8 or uint16. A key may be empty."""
+
+    least_side: ClassVar[int]  # A photo may be shrunk this far before it is hashed.
+
+    @property
+    def threshold(self) -> float: ...
+
+    def hash(self, pixels: np.ndarray, key: bytes) -> bytes: ...
+
+    def compare(self, pixels: np.ndarray, code: bytes, key: bytes) -> Comparison:
+        """Raise ValueError if this hasher cannot have made `code`."""

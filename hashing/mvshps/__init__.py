@@ -1,0 +1,1 @@
+"""MV-SHPS: multi-view semi-supervised hashing with perceptual saliency."""

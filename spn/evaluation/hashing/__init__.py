@@ -1,0 +1,1 @@
+"""Tamper hashing under the MV-SHPS paper's protocol: `evaluate.py task=hashing`."""

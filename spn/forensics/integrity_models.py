@@ -1,0 +1,70 @@
+"""The models that can sign a photo: those that ship, and files from `train.py`."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import hashing
+from hashing.cells.hasher import CellHash
+from hashing.contract import Hasher
+from spn.errors import FormatError, InputError
+from spn.storage import StrPath, digest_of, pack, unpack, write_atomically
+
+# Signatures name these by number, so an entry is never changed or removed. A better model is added.
+SHIPPED = {1: "cells-1", 2: "mv_shps-1"}
+OWN_MODEL = 0
+DIGEST_BYTES = 4
+_LATEST = {"default": "cells-1", "cells": "cells-1", "mv_shps": "mv_shps-1"}
+_KIND, _VERSION = "hash model", 1
+
+
+@dataclass(frozen=True)
+class HashModel:
+    """A hasher and its identity: a number in `SHIPPED`, or `OWN_MODEL` and a digest."""
+
+    hasher: Hasher
+    arrays: Mapping[str, np.ndarray]
+    number: int = OWN_MODEL
+    digest: bytes = b""
+
+
+def load_model(model: StrPath) -> HashModel:
+    """Return a shipped model by name, or read a model file."""
+    name = _LATEST.get(str(model), str(model))
+    for number, shipped in SHIPPED.items():
+        if name == shipped:
+            return _shipped(number)
+    if not Path(model).exists():
+        raise InputError(f"{model} is neither a model file nor one of: {', '.join(_LATEST)}")
+    hasher, arrays = _read(model)
+    return HashModel(hasher, arrays, digest=bytes.fromhex(digest_of(arrays, {}))[:DIGEST_BYTES])
+
+
+def save_model(
+    path: Path, method: str, arrays: Mapping[str, np.ndarray], provenance: Mapping[str, Any]
+) -> None:
+    """Write a `cells` or `mv_shps` model, with a record of what it was trained on."""
+    fields = {"method": method, **provenance}
+    write_atomically(path, pack(_KIND, _VERSION, arrays, fields), force=True)
+
+
+@functools.cache
+def _shipped(number: int) -> HashModel:
+    path = Path(hashing.__file__).with_name("models") / f"{SHIPPED[number]}.safetensors"
+    return HashModel(*_read(path), number)
+
+
+def _read(path: StrPath) -> tuple[Hasher, dict[str, np.ndarray]]:
+    arrays, fields = unpack(path, _KIND, _VERSION)
+    try:
+        if fields["method"] == "cells":
+            return CellHash.from_arrays(arrays), arrays
+        from hashing.mvshps.hasher import MvShps  # SciPy would slow the default's start.
+
+        return MvShps.from_arrays(arrays), arrays
+    except (KeyError, ValueError) as error:
+        raise FormatError(f"{path} does not hold a usable hash model") from error

@@ -1,0 +1,110 @@
+"""Train the default hash's comparison on simulated copies and forgeries, and set its threshold."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from hashing.cells.evidence import survey, thumbnail, weigh
+from hashing.cells.grid import Grid, rows_for
+from hashing.cells.hasher import CellHash
+from hashing.keys import PUBLIC_KEY
+from hashing.pixels import to_square
+from spn.datasets.forgeries import KINDS, Forgery, forge, random_window
+from spn.datasets.forgeries_sources import (
+    Folders,
+    hold_out,
+    random_original,
+    random_photo,
+    read_sources,
+)
+from spn.datasets.operations import random_copy
+from spn.forensics.integrity_models import save_model
+from spn.training.hash_comparison import Example, fit_comparison
+
+log = logging.getLogger(__name__)
+
+_KIND_SHARES = (0.2, 0.26, 0.26, 0.26, 0.02)
+_REFRAMED_SHARE = 0.06
+# A new key gives new quantisation noise at a fraction of the cost of a new forgery.
+_KEYS_PER_ORIGINAL = 2
+
+
+def train_cells(
+    *,
+    run_dir: str,
+    photos: Folders,
+    per_folder: int = 24,
+    originals: int = 12_000,
+    steps: int = 8_000,
+    calibration_copies: int = 5_000,
+    false_alarm: float = 0.005,
+    seed: int = 0,
+    smoke: bool = False,
+) -> dict[str, float]:
+    """Write `cells.safetensors` into `run_dir`, and return its threshold.
+
+    The threshold flags the share `false_alarm` of harmless copies of photos left out of training.
+    """
+    if smoke:
+        photos, originals, steps, calibration_copies = None, 24, 10, 12
+    rng = np.random.default_rng(seed)
+    sources = read_sources(photos, per_folder)
+    training, held_out = hold_out(sources)
+    log.info("Simulating %d originals from %d photos", originals, len(training))
+    examples = [example for _ in range(originals) for example in _examples(training, rng)]
+    log.info("Training on %d examples", len(examples))
+    weights = fit_comparison(examples, steps, seed)
+    distances = harmless_distances(CellHash(weights, np.inf), held_out, calibration_copies, seed)
+    model = CellHash(weights, float(np.quantile(distances, 1 - false_alarm)))
+    provenance = {"photos": list(sources), "seed": seed, "originals": originals, "steps": steps}
+    save_model(Path(run_dir) / "cells.safetensors", "cells", model.arrays(), provenance)
+    return {"threshold": model.threshold}
+
+
+def harmless_distances(
+    model: CellHash, photos: Sequence[np.ndarray], count: int, seed: int
+) -> list[float]:
+    """Return the distances of `count` unedited copies from their originals."""
+    rng = np.random.default_rng([seed, 1])
+    distances = []
+    for _ in range(count):
+        original = random_original(photos, rng)
+        code = model.hash(original, PUBLIC_KEY)
+        distances.append(model.compare(random_copy(original, rng), code, PUBLIC_KEY).distance)
+    return distances
+
+
+def _examples(photos: Sequence[np.ndarray], rng: np.random.Generator) -> Iterator[Example]:
+    """Yield a harmless copy and a forgery of one new original, each under a few keys."""
+    original = random_original(photos, rng)
+    versions = [Forgery(original, np.zeros(original.shape[:2], bool))]
+    if rng.random() < _REFRAMED_SHARE:
+        versions.append(_reframed(original, rng))
+    else:
+        kind, donor = rng.choice(KINDS, p=_KIND_SHARES), random_photo(photos, rng)
+        areas = (0.003, 0.025) if rng.random() < 0.75 else (0.025, 0.3)
+        if forgery := forge(original, kind, rng, donor=donor, areas=areas):
+            versions.append(forgery)
+
+    signed = thumbnail(original)
+    grids = [Grid(rows_for(original.shape), rng.bytes(8)) for _ in range(_KEYS_PER_ORIGINAL)]
+    for version in versions:
+        copy = survey(random_copy(version.pixels, rng))
+        edited = grids[0].average(to_square(version.mask.astype(np.float32), signed.shape[1]))
+        for grid in grids:
+            evidence = weigh(copy, grid, grid.symbols(signed)).planes
+            yield Example(evidence.astype(np.float16), edited.astype(np.float16))
+
+
+def _reframed(original: np.ndarray, rng: np.random.Generator) -> Forgery:
+    """A crop or mirror image, marked as edited throughout so that it is never read as one edit."""
+    shape = original.shape[:2]
+    if rng.random() < 0.15:
+        pixels = np.flip(original, int(rng.integers(2)))
+    else:
+        kept = 1 - np.exp(rng.uniform(np.log(0.015), np.log(0.2)))
+        size = round(kept * shape[0]), round(kept * shape[1])
+        pixels = original[random_window(shape, size, rng)]
+    return Forgery(np.ascontiguousarray(pixels), np.ones(shape, bool))

@@ -1,0 +1,164 @@
+"""Build the MV-SHPS training set from a folder of photos, and learn the model."""
+
+import itertools
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from hashing.calibration import equal_error_threshold, least_error
+from hashing.keys import PUBLIC_KEY
+from hashing.mvshps import learning
+from hashing.mvshps.hasher import MvShps
+from hashing.mvshps.regions import (
+    Description,
+    Layout,
+    corners,
+    describe,
+    region_features,
+    region_means,
+)
+from hashing.mvshps.views import FEATURES, VIEWS
+from spn.datasets.forgeries import KINDS, forge
+from spn.datasets.forgeries_sources import (
+    Folders,
+    hold_out,
+    random_original,
+    random_photo,
+    read_sources,
+)
+from spn.datasets.operations import paper_operations, random_copy
+from spn.errors import InputError
+from spn.forensics.integrity_models import save_model
+
+log = logging.getLogger(__name__)
+
+# A family is an original, its copies under the six operations, and these forgeries.
+_FAMILY_EDITS = ("logo", "logo", "insertion")
+_FAMILY_SIZE = 10
+_TAMPERED_SHARE = 0.02
+
+Trial = tuple[Description, Description, Description]  # An original, a copy and a forgery.
+
+
+def train_mv_shps(
+    *,
+    run_dir: str,
+    photos: Folders,
+    per_folder: int = 24,
+    variants: int = 18_000,
+    labelled: int = 5_000,
+    validation_pairs: int = 250,
+    etas: Sequence[float] = (0.1, 1, 10),
+    saliency_weights: Sequence[float] = (2, 5, 10),
+    layout: Layout = "cover",
+    seed: int = 0,
+    smoke: bool = False,
+) -> dict[str, float]:
+    """Write `mv_shps.safetensors` into `run_dir`, and return what was chosen.
+
+    Eta, the saliency weight and the threshold are chosen on photos left out of the learning.
+    """
+    if smoke:
+        photos, variants, labelled, validation_pairs = None, 60, 30, 3
+    if layout not in ("cover", "random"):
+        raise InputError(f"task.layout must be cover or random, not {layout}")
+    if not _FAMILY_SIZE <= labelled <= variants:
+        raise InputError(f"task.labelled must lie between {_FAMILY_SIZE} and task.variants")
+    rng = np.random.default_rng(seed)
+    sources = read_sources(photos, per_folder)
+    training, held_out = hold_out(sources)
+
+    log.info("Describing %d variants of %d photos", variants, len(training))
+    families = [_family(training, layout, rng) for _ in range(variants // _FAMILY_SIZE)]
+    rows = np.vstack([features.reshape(-1, FEATURES) for features, _ in families])
+    mean, scale = learning.standardisation(rows)
+    covariance = np.cov(rows, rowvar=False) / np.outer(scale, scale)
+    groups = [
+        learning.Group(region[edited == 0], region[edited >= _TAMPERED_SHARE])
+        for features, shares in families[: labelled // _FAMILY_SIZE]
+        for region, edited in zip(((features - mean) / scale).swapaxes(0, 1), shares.T, strict=True)
+    ]
+    scatter = learning.label_scatter(groups)
+
+    log.info(
+        "Choosing settings on %d forgeries of %d other photos", validation_pairs, len(held_out)
+    )
+    trials = [_trial(held_out, layout, rng) for _ in range(validation_pairs)]
+    candidates = [
+        (eta, MvShps(mean, scale, learning.semi_supervised(scatter, covariance, eta), w, 0, layout))
+        for eta, w in itertools.product(etas, saliency_weights)
+    ]
+    eta, model = min(candidates, key=lambda pair: least_error(*_distances(pair[1], trials)))
+    similar, tampered = _distances(model, trials)
+    model = replace(model, threshold=equal_error_threshold(similar, tampered))
+
+    chosen = {
+        "eta": eta,
+        "saliency_weight": model.saliency_weight,
+        "threshold": model.threshold,
+        "validation_error": least_error(similar, tampered),
+    }
+    arrays = model.arrays() | _ablations(scatter, covariance, eta, groups, rng)
+    provenance = {"photos": list(sources), "seed": seed, "variants": variants, **chosen}
+    save_model(Path(run_dir) / "mv_shps.safetensors", "mv_shps", arrays, provenance)
+    return chosen
+
+
+def _family(
+    photos: Sequence[np.ndarray], layout: Layout, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return (variants, regions, features), and the edited share of each variant's regions."""
+    original = random_original(photos, rng)
+    places = corners(rng.bytes(8), layout)
+    variants = [original] + [operation(original) for operation in paper_operations().values()]
+    shares = [np.zeros(len(places))] * len(variants)
+    for kind in _FAMILY_EDITS:
+        donor = random_photo(photos, rng)
+        if forgery := forge(original, kind, rng, donor=donor, areas=(0.01, 0.1)):
+            variants.append(random_copy(forgery.pixels, rng))
+            shares.append(region_means(forgery.mask, places))
+    features = [region_features(variant, places) for variant in variants]
+    return np.array(features, np.float32), np.array(shares)
+
+
+def _trial(photos: Sequence[np.ndarray], layout: Layout, rng: np.random.Generator) -> Trial:
+    forgery = None
+    while forgery is None:
+        original, donor = random_original(photos, rng), random_photo(photos, rng)
+        forgery = forge(original, rng.choice([*KINDS, "logo"]), rng, donor=donor)
+    operations = list(paper_operations().values())
+    operation = operations[rng.integers(len(operations))]
+    places = corners(PUBLIC_KEY, layout)
+    copies = (describe(operation(photo), places) for photo in (original, forgery.pixels))
+    return describe(original, places), next(copies), next(copies)
+
+
+def _distances(model: MvShps, trials: Sequence[Trial]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distances of the copies, and of the forgeries."""
+    codes = [[model.encode(description) for description in trial] for trial in trials]
+    distances = np.array(
+        [[model.region_distances(signed, code).max() for code in rest] for signed, *rest in codes]
+    )
+    return distances[:, 0], distances[:, 1]
+
+
+def _ablations(
+    scatter: np.ndarray,
+    covariance: np.ndarray,
+    eta: float,
+    groups: Sequence[learning.Group],
+    rng: np.random.Generator,
+) -> dict[str, np.ndarray]:
+    """Return the projections that the evaluation sets beside the paper's."""
+    projections = {
+        "pca": learning.leading_eigenvectors(covariance),
+        "random": rng.standard_normal((FEATURES, learning.BITS)),
+        "discriminant": learning.discriminant(groups),
+    }
+    for name, view in VIEWS.items():
+        own = learning.semi_supervised(scatter[view, view], covariance[view, view], eta)
+        projections[name] = np.pad(own, ((view.start, FEATURES - view.stop), (0, 0)))
+    return {f"projection.{name}": value.astype(np.float32) for name, value in projections.items()}

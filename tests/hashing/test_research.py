@@ -1,0 +1,80 @@
+"""Training and evaluation, at smoke size."""
+
+import csv
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+import spn
+from hashing.cells.evidence import PLANES
+from hashing.cells.network import edit_logits
+from spn.evaluation.hashing.methods import METHODS
+from spn.evaluation.hashing.task import evaluate_hashing
+from spn.forensics.integrity_models import load_model, save_model
+from spn.training.hash_cells import train_cells
+from spn.training.hash_comparison import Comparison
+from spn.training.hash_mvshps import train_mv_shps
+
+
+def test_numpy_runs_the_network_that_torch_trained():
+    torch.manual_seed(0)
+    network, evidence = Comparison(), torch.randn(1, PLANES, 9, 13)
+    found = edit_logits(network.arrays(), evidence[0].numpy())
+    np.testing.assert_allclose(found, network(evidence)[0].detach(), atol=1e-5)
+
+
+@pytest.mark.parametrize(("train", "name"), [(train_cells, "cells"), (train_mv_shps, "mv_shps")])
+def test_a_trained_model_signs_and_is_needed_to_verify(tmp_path, photo, train, name):
+    chosen = train(run_dir=str(tmp_path), photos=None, smoke=True)
+    path = tmp_path / f"{name}.safetensors"
+    signature = spn.sign(photo, model=path)
+    assert spn.verify(photo, signature, model=path).threshold == chosen["threshold"]
+
+    other = tmp_path / "other.safetensors"
+    save_model(other, name, load_model(name).arrays, {})
+    for model, message in (None, "model file"), (name, "not the model"), (other, "not the model"):
+        with pytest.raises(spn.SpnError, match=message):
+            spn.verify(photo, signature, model=model)
+
+
+def test_a_model_file_without_a_model_is_refused(tmp_path, photo):
+    save_model(tmp_path / "empty", "cells", {"threshold": np.array(1.0)}, {})
+    with pytest.raises(spn.SpnError, match="usable"):
+        spn.sign(photo, model=tmp_path / "empty")
+
+
+def test_missing_photos_name_the_fix(tmp_path):
+    with pytest.raises(spn.SpnError, match=r"task\.photos="):
+        train_mv_shps(run_dir=str(tmp_path), photos=str(tmp_path / "kodak"))
+
+
+def test_every_method_separates_simulated_forgeries(tmp_path):
+    results = evaluate_hashing(run_dir=str(tmp_path), kinds=["background"], smoke=True)
+    assert tuple(results) == METHODS
+    assert min(result["auc"] for result in results.values()) > 0.9
+    sizes = [results[name]["bytes"] for name in ("default", "mv_shps", "phash", "pdq")]
+    assert sizes == [160, 90, 128, 32]
+    assert results["default"]["simulated"]
+    assert {path.stem for path in tmp_path.glob("*.png")} == {"roc", "saliency", "thresholds"}
+
+
+def test_figures_follow_from_the_scores_of_listed_pairs(tmp_path, photos):
+    lines = ["original,tampered"]
+    for number, photo in enumerate(photos[:3]):
+        Image.fromarray(photo).save(tmp_path / f"{number}.png")
+        Image.fromarray(photo).save(tmp_path / f"={number}.png")
+        lines.append(f"{number}.png,={number}.png")
+    (tmp_path / "pairs.csv").write_text("\n".join(lines))
+    results = evaluate_hashing(
+        run_dir=str(tmp_path),
+        data_root=str(tmp_path.parent),
+        data=tmp_path.name,
+        methods=["default"],
+    )
+    # These "forgeries" are unedited, so an honest score is chance.
+    assert [results["default"][key] for key in ("auc", "misses", "false_alarms")] == [0.5, 1, 0]
+    rows = list(csv.DictReader((tmp_path / "scores.csv").read_text().splitlines()))
+    assert len(rows) == 2 * 2 * 6
+    assert all(row["pair"].startswith("'=") for row in rows)
