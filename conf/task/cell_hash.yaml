@@ -1,10 +1,12 @@
 # Train the default hash's comparison network on a folder of photos.
 _target_: spn.training.hash_cells.train_cells
 run_dir: ${run_dir}
+data_root: ${data_root}
 seed: ${seed}
 smoke: ${smoke}
 
-photos: ${data_root}/kodak # one or more folders; null uses scikit-image's samples
+# One or more folders. null means data_root/kodak or, without data_root, scikit-image's samples.
+photos: null
 per_folder: 24
 originals: 12000
 steps: 8000

@@ -1,5 +1,6 @@
 """Originals to forge: a few photos, and the many small pictures that can be cut from them."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from spn.datasets.scenes import bundled_scenes, read_scene
 from spn.errors import InputError, MissingDataError
 from spn.media.files import list_photos
 
+log = logging.getLogger(__name__)
+
 Folders = str | Sequence[str] | None
 
 
@@ -19,20 +22,31 @@ def read_sources(folders: Folders, per_folder: int) -> dict[str, np.ndarray]:
     """Return RGB photos by name: evenly spaced ones from each folder, or scikit-image's samples."""
     if folders is None:
         return {f"scikit-image/{n}": scene for n, scene in enumerate(bundled_scenes())}
-    sources = {}
+    sources: dict[str, np.ndarray] = {}
     for folder in map(Path, [folders] if isinstance(folders, str) else folders):
         if not folder.is_dir():
-            raise MissingDataError(
-                f"{folder} is not a folder of photos; set task.photos=DIR, "
-                "or task.photos=null for scikit-image's samples"
-            )
+            raise MissingDataError(f"{folder} is not a folder of photos; set task.photos=DIR")
         files = list_photos([folder])
         for index in np.unique(np.linspace(0, len(files) - 1, per_folder).round().astype(int)):
             name = files[index].relative_to(folder.parent).as_posix()
+            name += f" ({len(sources)})" * (name in sources)
             sources[name] = read_scene(files[index])
     if len(sources) < 2:
         raise InputError("at least two photos are needed, so that one can set the threshold")
     return sources
+
+
+def training_sources(
+    folders: Folders, data_root: str | None, per_folder: int
+) -> dict[str, np.ndarray]:
+    """Without folders, take the paper's Kodak photos from `data_root` if that is set."""
+    if folders is None and data_root:
+        folders = str(Path(data_root, "kodak"))
+    if folders is None:
+        log.warning(
+            "Training on scikit-image's few samples; set task.photos=DIR for a better model"
+        )
+    return read_sources(folders, per_folder)
 
 
 def hold_out(sources: dict[str, np.ndarray]) -> tuple[list[np.ndarray], list[np.ndarray]]:

@@ -17,7 +17,7 @@ from spn.datasets.forgeries_sources import (
     hold_out,
     random_original,
     random_photo,
-    read_sources,
+    training_sources,
 )
 from spn.datasets.operations import random_copy
 from spn.forensics.integrity_models import save_model
@@ -34,7 +34,8 @@ _KEYS_PER_ORIGINAL = 2
 def train_cells(
     *,
     run_dir: str,
-    photos: Folders,
+    photos: Folders = None,
+    data_root: str | None = None,
     per_folder: int = 24,
     originals: int = 12_000,
     steps: int = 8_000,
@@ -48,9 +49,10 @@ def train_cells(
     The threshold flags the share `false_alarm` of harmless copies of photos left out of training.
     """
     if smoke:
-        photos, originals, steps, calibration_copies = None, 24, 10, 12
+        data_root = None
+        per_folder, originals, steps, calibration_copies = 4, 24, 10, 12
     rng = np.random.default_rng(seed)
-    sources = read_sources(photos, per_folder)
+    sources = training_sources(photos, data_root, per_folder)
     training, held_out = hold_out(sources)
     log.info("Simulating %d originals from %d photos", originals, len(training))
     examples = [example for _ in range(originals) for example in _examples(training, rng)]

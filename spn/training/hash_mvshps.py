@@ -27,7 +27,7 @@ from spn.datasets.forgeries_sources import (
     hold_out,
     random_original,
     random_photo,
-    read_sources,
+    training_sources,
 )
 from spn.datasets.operations import paper_operations, random_copy
 from spn.errors import InputError
@@ -46,7 +46,8 @@ Trial = tuple[Description, Description, Description]  # An original, a copy and 
 def train_mv_shps(
     *,
     run_dir: str,
-    photos: Folders,
+    photos: Folders = None,
+    data_root: str | None = None,
     per_folder: int = 24,
     variants: int = 18_000,
     labelled: int = 5_000,
@@ -62,13 +63,14 @@ def train_mv_shps(
     Eta, the saliency weight and the threshold are chosen on photos left out of the learning.
     """
     if smoke:
-        photos, variants, labelled, validation_pairs = None, 60, 30, 3
+        data_root = None
+        per_folder, variants, labelled, validation_pairs = 4, 60, 30, 3
     if layout not in ("cover", "random"):
         raise InputError(f"task.layout must be cover or random, not {layout}")
     if not _FAMILY_SIZE <= labelled <= variants:
         raise InputError(f"task.labelled must lie between {_FAMILY_SIZE} and task.variants")
     rng = np.random.default_rng(seed)
-    sources = read_sources(photos, per_folder)
+    sources = training_sources(photos, data_root, per_folder)
     training, held_out = hold_out(sources)
 
     log.info("Describing %d variants of %d photos", variants, len(training))
