@@ -13,6 +13,8 @@ simulation:
   natural: 24
   cameras: 3
   captures: 300
+  localizer_cameras: 44
+  localizer_side: 640
 calibration:
   side: 768
   photos: 8

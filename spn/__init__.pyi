@@ -5,6 +5,7 @@ from .forensics.enrolment import enroll
 from .forensics.identification import Candidate, Identification, identify
 from .forensics.integrity import ChangedRegion, Verification, sign, verify
 from .forensics.integrity_signature import Signature
+from .forensics.localization import Localization, Region, localize
 
 __all__ = [
     "Camera",
@@ -13,13 +14,16 @@ __all__ = [
     "FormatError",
     "Identification",
     "InputError",
+    "Localization",
     "OutputError",
+    "Region",
     "Signature",
     "SpnError",
     "Transform",
     "Verification",
     "enroll",
     "identify",
+    "localize",
     "sign",
     "verify",
 ]

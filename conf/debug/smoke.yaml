@@ -9,6 +9,8 @@ simulation:
   natural: 8
   cameras: 2
   captures: 8
+  localizer_cameras: 4
+  localizer_side: 192
 calibration:
   side: 128
   photos: 2

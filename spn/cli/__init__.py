@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from spn.cli import cameras, demo, integrity
+from spn.cli import cameras, demo, integrity, localize
 from spn.cli.output import FAILED, complain
 from spn.errors import SpnError
 
@@ -18,6 +18,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(cameras.enroll)
 app.command()(cameras.identify)
+app.command()(localize.localize)
 app.command()(integrity.sign)
 app.command()(integrity.verify)
 

@@ -12,6 +12,11 @@ import typer
 from spn.cli.output import AsJson, Batch, Force, Paths, Row, printable, show_table
 from spn.errors import SpnError
 
+SearchOption = Annotated[
+    Literal["auto", "none", "full"],
+    typer.Option(help="none: the stored grid. auto: turns too, then crops. full: always both."),
+]
+
 
 def enroll(
     paths: Paths,
@@ -45,8 +50,8 @@ def enroll(
     camera = enrolment.finish(name or output.stem)
     camera.save(output, force=force)
     summary = (
-        f"Enrolled {camera.name} from {count} photo{'s' * (count > 1)} of {size_text(camera.shape)} "
-        f"with the {loaded.name} extractor: {output}"
+        f"Enrolled {camera.name} from {count} photo{'s' * (count > 1)} "
+        f"of {size_text(camera.shape)} with the {loaded.name} extractor: {output}"
     )
     print(printable(summary), file=sys.stderr if as_json else sys.stdout)
     batch.finish()
@@ -57,10 +62,7 @@ def identify(
     camera: Annotated[
         list[Path], typer.Option(help="A camera file or a folder of them; repeatable.")
     ],
-    search: Annotated[
-        Literal["auto", "none", "full"],
-        typer.Option(help="none: the stored grid. auto: turns too, then crops. full: always both."),
-    ] = "auto",
+    search: SearchOption = "auto",
     false_alarm_rate: Annotated[
         float | None,
         typer.Option(help="Accepted chance of a false match per photo. Default: 1e-8."),

@@ -9,13 +9,23 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from spn.cli.output import AsJson, Batch, Force, Paths, Row, printable, show_table
-from spn.errors import InputError, OutputError
+from spn.cli.output import (
+    AsJson,
+    Batch,
+    Force,
+    Paths,
+    Row,
+    boxes,
+    printable,
+    relative_name,
+    show_table,
+    tampering_status,
+)
+from spn.errors import InputError
 
 if TYPE_CHECKING:
     from spn.forensics.integrity_signature import Signature
 
-TAMPERED, INCONCLUSIVE = 1, 3
 KEY_VARIABLE = "SPN_KEY"
 SUFFIX = ".sig"
 
@@ -50,7 +60,7 @@ def sign(
     key = _key(key_file)
     load_model(model)  # A bad model is one error, not one for each photo.
     batch = Batch(paths, as_json=as_json)
-    destination = _destinations(output, SUFFIX, paths, batch)
+    destination = batch.destinations(output, SUFFIX)
 
     def analyse(file: Path) -> Row:
         signature, sha256 = sign_with_digest(file, model=model, key=key)
@@ -98,7 +108,7 @@ def verify(
     key = _key(key_file)
     signature_of = _signatures(signature, paths)
     batch = Batch(paths, as_json=as_json)
-    destination = _destinations(output, ".changes.png", paths, batch)
+    destination = batch.destinations(output, ".changes.png")
 
     def analyse(file: Path) -> Row:
         result = integrity.verify(file, signature_of(file), model=model, key=key)
@@ -110,10 +120,7 @@ def verify(
     if not as_json:
         columns = ("Photo", "Verdict", "Distance", "Threshold", "Changed", "Why")
         show_table(columns, map(_summary, rows))
-    verdicts = {row["verdict"] for row in rows}
-    batch.finish(
-        TAMPERED if "tampered" in verdicts else INCONCLUSIVE * ("inconclusive" in verdicts)
-    )
+    batch.finish(tampering_status(rows))
 
 
 def _key(key_file: Path | None) -> bytes | None:
@@ -126,35 +133,6 @@ def _key(key_file: Path | None) -> bytes | None:
     if key := os.fsencode(os.environ[KEY_VARIABLE]).strip():
         return key
     raise InputError(f"{KEY_VARIABLE} is set but empty; unset it to work without a key")
-
-
-def _relative(file: Path, paths: list[Path]) -> Path:
-    """A photo's place below the folder that was named, or else its name."""
-    return next(
-        (file.relative_to(p) for p in reversed(file.parents) if p in paths), Path(file.name)
-    )
-
-
-def _destinations(
-    output: Path | None, suffix: str, paths: list[Path], batch: Batch
-) -> Callable[[Path], Path | None]:
-    """One named photo goes to the file `output`; others to a folder that mirrors theirs."""
-    if output is None:
-        return lambda _: None
-    if len(paths) == 1 and not paths[0].is_dir() and not output.is_dir():
-        batch.protect(output)
-        return lambda _: output
-    if output.is_file():
-        raise OutputError(f"{output} is a file, but several photos need a folder")
-    owners: dict[Path, Path] = {}
-
-    def destination(file: Path) -> Path:
-        target = output / f"{_relative(file, paths)}{suffix}"
-        if owners.setdefault(target, file) != file:
-            raise OutputError(f"{file} and {owners[target]} would both be written to {target}")
-        return target
-
-    return destination
 
 
 def _signatures(given: str, paths: list[Path]) -> Callable[[Path], "Signature"]:
@@ -174,7 +152,7 @@ def _signatures(given: str, paths: list[Path]) -> Callable[[Path], "Signature"]:
         )
 
     def signature_of(file: Path) -> Signature:
-        name = _relative(file, paths)
+        name = relative_name(file, paths)
         alike = by_stem[name.with_suffix("")]
         found = [path for path in alike if path.stem == file.name] or alike
         if len(found) != 1:
@@ -185,12 +163,11 @@ def _signatures(given: str, paths: list[Path]) -> Callable[[Path], "Signature"]:
 
 
 def _summary(row: Row) -> tuple[str, ...]:
-    boxes = ("x {left}-{right} y {top}-{bottom}".format(**box) for box in row["regions"])
     return (
         row["file"],
         row["verdict"],
         f"{row['distance']:.3f}",
         f"{row['threshold']:.3f}",
-        "; ".join(boxes) or "-",
+        boxes(row),
         row["reason"],
     )

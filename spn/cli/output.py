@@ -10,7 +10,7 @@ import typer
 
 from spn.errors import OutputError, SpnError
 
-FAILED = 2
+TAMPERED, FAILED, INCONCLUSIVE = 1, 2, 3
 
 Row = dict[str, Any]
 Paths = Annotated[list[Path], typer.Argument(help="Photos, or folders of them.", readable=False)]
@@ -40,13 +40,32 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         Console(markup=False, emoji=False, width=width).print(table)
 
 
+def boxes(row: Row) -> str:
+    return (
+        "; ".join("x {left}-{right} y {top}-{bottom}".format(**box) for box in row["regions"])
+        or "-"
+    )
+
+
+def tampering_status(rows: Iterable[Row]) -> int:
+    verdicts = {row["verdict"] for row in rows}
+    return TAMPERED if "tampered" in verdicts else INCONCLUSIVE * ("inconclusive" in verdicts)
+
+
+def relative_name(file: Path, paths: Sequence[Path]) -> Path:
+    """A photo's place below the folder that was named, or else its name."""
+    return next(
+        (file.relative_to(p) for p in reversed(file.parents) if p in paths), Path(file.name)
+    )
+
+
 class Batch:
     """The photos at or below some paths. One that fails is reported, and the rest go on."""
 
-    def __init__(self, paths: Iterable[Path], *, as_json: bool) -> None:
+    def __init__(self, paths: Sequence[Path], *, as_json: bool) -> None:
         from spn.media.files import list_photos
 
-        self.as_json, self.failed = as_json, False
+        self.paths, self.as_json, self.failed = paths, as_json, False
         self.files: list[Path] = []
         for path in paths:
             try:
@@ -58,6 +77,25 @@ class Batch:
         """Evidence is read-only, even under `--force`."""
         if output.exists() and any(file.exists() and file.samefile(output) for file in self.files):
             raise OutputError(f"{output} is one of the inputs, so it will not be replaced")
+
+    def destinations(self, output: Path | None, suffix: str) -> Callable[[Path], Path | None]:
+        """One named photo goes to the file `output`; others to a folder that mirrors theirs."""
+        if output is None:
+            return lambda _: None
+        if len(self.paths) == 1 and not self.paths[0].is_dir() and not output.is_dir():
+            self.protect(output)
+            return lambda _: output
+        if output.is_file():
+            raise OutputError(f"{output} is a file, but several photos need a folder")
+        owners: dict[Path, Path] = {}
+
+        def destination(file: Path) -> Path:
+            target = output / f"{relative_name(file, self.paths)}{suffix}"
+            if owners.setdefault(target, file) != file:
+                raise OutputError(f"{file} and {owners[target]} would both be written to {target}")
+            return target
+
+        return destination
 
     def run(self, analyse: Callable[[Path], Row], activity: str) -> Iterator[Row]:
         """Yield `file` and the fields from `analyse`, printing each row at once under `--json`."""

@@ -9,7 +9,7 @@ from spn.media.files import list_photos
 from spn.media.images import ImageLike
 
 SOURCES = {
-    "vision": "Download them from https://lesc.dinfo.unifi.it/VISION/dataset/, keeping its folders.",
+    "vision": "Download them from https://lesc.dinfo.unifi.it/VISION/dataset/, with its folders.",
     "dresden": "Sort the device's photos from the Dresden Image Database (Gloe and Boehme 2010) "
     "into these two folders: flat fields, and all others.",
     "raise": "Download the device's TIFF files from RAISE (Dang-Nguyen et al. 2015), whose CSV "

@@ -18,7 +18,8 @@ SCENE_SIDE = 1000
 @functools.cache
 def bundled_scenes() -> tuple[np.ndarray, ...]:
     """Real (H, W, 3) uint8 photos that need no download."""
-    return tuple(read_pixels(Path(skimage.data_dir) / name) for name in BUNDLED)
+    folder = Path(skimage.__file__).with_name("data")
+    return tuple(read_pixels(folder / name) for name in BUNDLED)
 
 
 def read_scene(image: ImageLike) -> np.ndarray:
@@ -34,7 +35,7 @@ def random_view(
     scenes: Sequence[np.ndarray], shape: tuple[int, int], rng: np.random.Generator
 ) -> np.ndarray:
     """A turned, zoomed and re-exposed part of one scene, as float32 RGB in 0..1."""
-    scene = scenes[rng.integers(len(scenes))]
+    scene = scenes[int(rng.integers(len(scenes)))]
     zoom = np.exp(rng.uniform(np.log(0.7), np.log(2.8)))
     # Real photos are full of upright edges, so half the views keep them.
     angle = rng.uniform(0, 360) if rng.random() < 0.5 else 90 * rng.integers(4) + rng.normal(0, 2)

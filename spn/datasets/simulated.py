@@ -1,6 +1,7 @@
 """Simulated cameras of one model, which differ only in their sensor patterns."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,23 +9,33 @@ from spn.datasets.devices import Device, Study
 from spn.datasets.scenes import bundled_scenes, random_flat_field, random_view
 from spn.datasets.simulator import Pipeline, capture
 
-PATTERN_DEVIATION = 0.006
+COMPACT_CAMERA = Pipeline()
 
 
 def simulated_device(
-    name: str, seed: Sequence[int], shape: tuple[int, int], flat: int, natural: int
+    name: str,
+    seed: Sequence[int],
+    shape: tuple[int, int],
+    flat: int,
+    natural: int,
+    *,
+    pipeline: Pipeline = COMPACT_CAMERA,
+    deviation: float = 0.006,
+    scenes: Sequence[np.ndarray] = (),
 ) -> Device:
-    """`flat` flat fields and `natural` views of real photographic content, through one sensor."""
+    """Flat fields and views of `scenes`, through a sensor whose gains vary by `deviation`."""
     rng = np.random.default_rng(seed)
-    pattern = PATTERN_DEVIATION * rng.standard_normal(shape, np.float32)
+    pattern = np.float32(deviation) * rng.standard_normal(shape, np.float32)
+    scenes = scenes or bundled_scenes()
 
     def shoot(scene: np.ndarray) -> np.ndarray:
-        return capture(scene, Pipeline(snr=rng.uniform(30, 60)), rng, pattern).pixels
+        at_this_iso = replace(pipeline, snr=pipeline.snr * rng.uniform(0.75, 1.5))
+        return capture(scene, at_this_iso, rng, pattern).pixels
 
     return Device(
         name,
         {f"flat/{n:03}": shoot(random_flat_field(shape, rng)) for n in range(flat)},
-        {f"nat/{n:03}": shoot(random_view(bundled_scenes(), shape, rng)) for n in range(natural)},
+        {f"nat/{n:03}": shoot(random_view(scenes, shape, rng)) for n in range(natural)},
         simulated=True,
     )
 

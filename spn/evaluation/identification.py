@@ -12,14 +12,11 @@ from rich.progress import track
 
 from spn.datasets.crops import Window, common_shape, read_window, tiles
 from spn.datasets.devices import Study
-from spn.datasets.fingerprints import wavelet_camera
 from spn.datasets.splits import Shot, Split, split_devices, unseen
 from spn.errors import InputError, MissingDataError
 from spn.evaluation.identification_results import Key, Scores, summarise, write_results
-from spn.evaluation.methods import load_methods, photos_seen, trained_for
+from spn.evaluation.methods import enroll_window, load_methods, photos_seen, trained_for
 from spn.evaluation.tables import csv_rows
-from spn.forensics.enrolment import enroll_with
-from spn.forensics.extractors import WaveletExtractor
 from spn.prnu.correlation import correlation
 from spn.prnu.fingerprint import Extractor, centre
 
@@ -54,7 +51,7 @@ def evaluate_identification(
     """
     if not study.others:
         raise MissingDataError(
-            "identification needs a second camera: add one to the dataset, or set camera.others=[DIR]"
+            "a second camera is needed: add one to the dataset, or set camera.others=[DIR]"
         )
     if not enrolments or not set(enrolments) <= {"flat", "ordinary"}:
         raise InputError(f"enrolments are flat and ordinary, not {enrolments}")
@@ -85,9 +82,9 @@ def evaluate_identification(
     with csv_rows(folder / "scores.csv", COLUMNS) as write:
         for method, extractor in methods.items():
             fingerprints = {
-                (enrolment, split.device.name): _fingerprint(
+                (enrolment, split.device.name): enroll_window(
                     extractor, _references(split, enrolment), window, cache_dir
-                )
+                ).fingerprint
                 for enrolment in enrolments
                 for split in splits
             }
@@ -139,14 +136,6 @@ def _probes(splits: Sequence[Split], wrong_photos: int, seed: int) -> list[Probe
 
 def _references(split: Split, enrolment: str) -> list[Shot]:
     return split.fingerprint if enrolment == "flat" else split.training[: len(split.fingerprint)]
-
-
-def _fingerprint(
-    extractor: Extractor, shots: list[Shot], window: Window, cache_dir: str | None
-) -> np.ndarray:
-    if isinstance(extractor, WaveletExtractor) or trained_for(extractor):
-        return wavelet_camera(shots, cache_dir).fingerprint[window]
-    return enroll_with(extractor, (read_window(shot, window) for shot in shots), "").fingerprint
 
 
 def _crops(shape: tuple[int, int], sizes: Sequence[int]) -> Iterator[tuple[int, Window]]:

@@ -2,9 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from spn.datasets.crops import Window, read_window
+from spn.datasets.fingerprints import wavelet_camera
+from spn.datasets.splits import Shot
 from spn.errors import MissingDataError
+from spn.forensics.camera import Camera
+from spn.forensics.enrolment import enroll_with
 from spn.forensics.extractors import NetworkExtractor, WaveletExtractor, load_extractor
 from spn.networks.weights import FILE_NAME, Weights
 from spn.prnu.fingerprint import Extractor
@@ -31,6 +37,16 @@ def load_methods(
         repeats = sum(taken.partition("#")[0] == name for taken in methods)
         methods[f"{name}#{repeats + 1}" if repeats else name] = network
     return methods
+
+
+def enroll_window(
+    extractor: Extractor, shots: Sequence[Shot], window: Window, cache_dir: str | None
+) -> Camera:
+    """The camera as seen through one window of its sensor."""
+    if isinstance(extractor, WaveletExtractor) or trained_for(extractor):
+        whole = wavelet_camera(shots, cache_dir)
+        return replace(whole, fingerprint=whole.fingerprint[window].copy(), extractor=extractor)
+    return enroll_with(extractor, (read_window(shot, window) for shot in shots), "camera")
 
 
 def trained_for(extractor: Extractor) -> str | None:

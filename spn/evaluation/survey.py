@@ -16,13 +16,13 @@ from spn.forensics.enrolment import enroll_with
 from spn.prnu.calibration import Calibration, fit_calibration
 from spn.prnu.correlation import block_score
 from spn.prnu.fingerprint import Extractor, centre, predicted_score
-from spn.prnu.grey import level_scale, to_grey
+from spn.prnu.grey import level_scale
 from spn.prnu.visibility import visibility
 
 DISPLACED = "itself, displaced"
 STRANGER = "a simulated camera"
 LEAST_PREDICTION = 6.0  # Below this, a score says more about chance than about the prediction.
-RESAVED_QUALITIES = (80, 50)
+RESAVED_QUALITIES = (80, 50, 25)
 
 Pair = tuple[str, str]
 
@@ -79,7 +79,7 @@ def survey(
     photos: int,
     use_test_photos: bool = False,
 ) -> Survey:
-    """Score up to `photos` photos of every split against the `enrolled` ones, on a central window."""
+    """Score the centre of up to `photos` photos of every split against the `enrolled` ones."""
     shape = common_shape(*(split.shape for split in splits))
     window = centre(shape, (side, side))
     cameras = {
@@ -118,6 +118,6 @@ def _resave(pixels: np.ndarray, quality: int) -> np.ndarray:
 
 
 def _reached(camera: Camera, pixels: np.ndarray, residual: np.ndarray) -> Iterator[float]:
-    predicted = predicted_score(camera.strength, visibility(to_grey(pixels)).weight, residual.size)
+    predicted = predicted_score(camera.strength, visibility(pixels).weight, residual.size)
     if predicted >= LEAST_PREDICTION:
         yield block_score(residual, camera.fingerprint) / predicted

@@ -32,8 +32,18 @@ class Transform:
         self, residual: np.ndarray, fingerprint: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The turned residual, and the part of the fingerprint that it covers."""
-        turned, (top, left) = self.turn(residual), self.offset
-        return turned, fingerprint[top : top + turned.shape[0], left : left + turned.shape[1]]
+        turned = self.turn(residual)
+        return turned, self._covered(fingerprint, turned.shape)
+
+    def onto_probe(self, fingerprint: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+        """The part of the fingerprint under a probe of `shape`, on that probe's own grid."""
+        covered = self._covered(fingerprint, shape[::-1] if self.rotation % 180 else shape)
+        unturned = np.rot90(covered, -self.rotation // 90)
+        return np.ascontiguousarray(unturned[:, ::-1] if self.mirrored else unturned)
+
+    def _covered(self, fingerprint: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        top, left = self.offset
+        return fingerprint[top : top + shape[0], left : left + shape[1]]
 
 
 class Alignment(NamedTuple):

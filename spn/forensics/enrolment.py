@@ -18,7 +18,7 @@ MIN_SIDE = 64
 
 
 class Enrolment:
-    """Takes reference photos of one shape, by default the first's. A refused one changes nothing."""
+    """Takes reference photos of one shape, by default the first's. A refusal changes nothing."""
 
     def __init__(self, extractor: Extractor, shape: tuple[int, int] | None = None) -> None:
         self.extractor, self._shape = extractor, shape

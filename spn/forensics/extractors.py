@@ -10,7 +10,7 @@ import numpy as np
 from spn.errors import InputError
 from spn.networks.weights import Weights
 from spn.prnu.calibration import Calibration
-from spn.prnu.cleanup import clean, remove_periodic
+from spn.prnu.cleanup import clean, remove_periodic, temper
 from spn.prnu.fingerprint import Extractor
 from spn.prnu.grey import exposure, to_grey
 from spn.prnu.wavelet import wavelet_residual
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from spn.networks.inference import TiledNetwork
 
 MODELS = Path(__file__).parents[1] / "models"
-DEFAULT_EXTRACTOR = "wavelet"
+DEFAULT_EXTRACTOR = "universal"
 REFERENCE_SIGMA, PROBE_SIGMA = 3.0, 2.0
 
 
@@ -81,7 +81,8 @@ class NetworkExtractor:
         return self._wavelet.finish(estimate) if self._wavelet else remove_periodic(estimate)
 
     def probe(self, pixels: np.ndarray) -> np.ndarray:
-        return self._network(pixels)
+        residual = self._network(pixels)
+        return residual if self._wavelet else temper(residual)
 
 
 def load_extractor(choice: StrPath | None = None) -> Extractor:

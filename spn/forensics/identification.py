@@ -1,6 +1,7 @@
 """Which enrolled camera took a photo?"""
 
 import functools
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -12,15 +13,15 @@ from spn.forensics.alignment import Search, Transform, align
 from spn.forensics.camera import Camera
 from spn.forensics.enrolment import check_size, size_text
 from spn.forensics.extractors import identity
-from spn.media.images import ImageLike, Photo, read_photo
+from spn.media.images import ImageLike, read_photo
 from spn.prnu.fingerprint import predicted_score
-from spn.prnu.grey import to_grey
 from spn.prnu.visibility import Visibility, visibility
 
 Verdict = Literal["match", "no_match", "inconclusive"]
 
 FALSE_ALARM_RATE = 1e-8
 SUSPICION_RATE = 1e-4  # A score rarer than this is too high to call the pattern absent.
+MOST_USELESS = 0.75  # Share of dark, saturated and smooth blocks beyond which no prediction holds.
 
 
 @dataclass(frozen=True)
@@ -74,16 +75,8 @@ def identify(
         false_alarm_rate: Accepted chance that this call names a wrong camera.
     """
     cameras = [cameras] if isinstance(cameras, Camera) else list(cameras)
-    check_question(cameras, search, false_alarm_rate)
-    probe = _Probe(read_photo(image), len(cameras), false_alarm_rate)
-    candidates = [probe.compare(c, turns=search != "none", crops=search == "full") for c in cameras]
-    if search == "auto" and all(candidate.verdict != "match" for candidate in candidates):
-        candidates = [
-            candidate if candidate.transform else probe.compare(camera, turns=True, crops=True)
-            for camera, candidate in zip(cameras, candidates, strict=True)
-        ]
-    candidates.sort(key=lambda candidate: (candidate.verdict != "match", -candidate.pce))
-    return Identification(probe.photo.sha256, *_conclude(candidates), tuple(candidates))
+    probe = Probe(image, cameras, search, false_alarm_rate)
+    return Identification(probe.photo.sha256, *_conclude(probe.candidates), tuple(probe.candidates))
 
 
 def check_question(cameras: list[Camera], search: str, false_alarm_rate: float) -> None:
@@ -111,31 +104,40 @@ def _conclude(candidates: list[Candidate]) -> tuple[Verdict, str | None, str]:
     return "no_match", None, "Each camera's pattern should have been visible, and none was."
 
 
-class _Probe:
-    """A photo under test. It goes through each extractor at most once."""
+class Probe:
+    """A photo and its `candidates`, best first. It goes through each extractor at most once."""
 
-    def __init__(self, photo: Photo, cameras: int, rate: float) -> None:
-        check_size(photo)
-        self.photo, self.cameras, self.rate = photo, cameras, rate
+    def __init__(
+        self, image: ImageLike, cameras: list[Camera], search: Search, rate: float
+    ) -> None:
+        check_question(cameras, search, rate)
+        self.photo, self.cameras, self.rate = read_photo(image), len(cameras), rate
+        check_size(self.photo)
         self._residuals: dict[str, np.ndarray] = {}
+        found = [self._compare(c, turns=search != "none", crops=search == "full") for c in cameras]
+        if search == "auto" and all(candidate.verdict != "match" for candidate in found):
+            found = [
+                candidate if candidate.transform else self._compare(camera, turns=True, crops=True)
+                for camera, candidate in zip(cameras, found, strict=True)
+            ]
+        self.candidates = sorted(found, key=lambda c: (c.verdict != "match", -c.pce))
+
+    def residual(self, camera: Camera) -> np.ndarray:
+        if (key := identity(camera.extractor)) not in self._residuals:
+            self._residuals[key] = camera.extractor.probe(self.photo.pixels)
+        return self._residuals[key]
 
     @functools.cached_property
     def visibility(self) -> Visibility:
-        return visibility(to_grey(self.photo.pixels))
+        return visibility(self.photo.pixels)
 
-    def compare(self, camera: Camera, *, turns: bool, crops: bool) -> Candidate:
-        if (key := identity(camera.extractor)) not in self._residuals:
-            self._residuals[key] = camera.extractor.probe(self.photo.pixels)
-        found = align(self._residuals[key], camera.fingerprint, turns=turns, crops=crops)
+    def _compare(self, camera: Camera, *, turns: bool, crops: bool) -> Candidate:
+        found = align(self.residual(camera), camera.fingerprint, turns=turns, crops=crops)
         if found is None:
             return Candidate(camera.name, 0.0, 0.0, 1.0, None, "inconclusive", self._misfit(camera))
-        calibration, pixels = camera.extractor.calibration, self._residuals[key].size
+        calibration, pixels = camera.extractor.calibration, math.prod(self.photo.shape)
         hypotheses = found.hypotheses * self.cameras
         false_alarm = calibration.false_alarm(found.score, pixels, hypotheses)
-
-        def would_match(weight: float) -> bool:
-            least = calibration.retention * predicted_score(camera.strength, weight, pixels)
-            return calibration.false_alarm(least, pixels, hypotheses) <= self.rate
 
         verdict: Verdict = "inconclusive"
         if self.photo.sha256 in camera.references:
@@ -146,8 +148,8 @@ class _Probe:
             reason = f"It shows a trace of the pattern of {camera.name}, too weak for a match."
         elif sorted(self.photo.shape) != sorted(camera.shape):
             reason = self._misfit(camera)
-        elif not would_match(self.visibility.weight):
-            reason = self._obstacle(camera)
+        elif obstacle := self._obstacle(camera, pixels, hypotheses):
+            reason = obstacle
         else:
             verdict = "no_match"
             reason = f"The pattern of {camera.name} should have been visible, and was not."
@@ -161,17 +163,23 @@ class _Probe:
             "it may have been resized, or turned or cropped in a way that was not searched."
         )
 
-    def _obstacle(self, camera: Camera) -> str:
-        seen = self.visibility
-        share, cause = max(
-            (seen.dark, "dark"),
-            (seen.saturated, "saturated"),
-            (seen.smooth, "smooth or compressed"),
-        )
-        if share > 0.5:
-            return f"It is too {cause} to show a sensor pattern."
+    def _obstacle(self, camera: Camera, pixels: int, hypotheses: int) -> str | None:
+        """Why the photo might fail to match even if this camera took it."""
+        seen, calibration = self.visibility, camera.extractor.calibration
+        shares = {
+            "dark": seen.dark,
+            "saturated": seen.saturated,
+            "smooth or compressed": seen.smooth,
+        }
+        least = calibration.retention * predicted_score(camera.strength, seen.weight, pixels)
+        useless = sum(shares.values())
+        if (
+            useless < MOST_USELESS
+            and calibration.false_alarm(least, pixels, hypotheses) <= self.rate
+        ):
+            return None
+        if useless > 0.5:
+            return f"It is too {max(shares, key=shares.__getitem__)} to show a sensor pattern."
         if not camera.strength:
             return f"The reference photos of {camera.name} are too few, or share no clear pattern."
-        return (
-            f"It is too small, dim or textured to show a pattern as weak as that of {camera.name}."
-        )
+        return f"It is too small, dim or textured to show a pattern as weak as {camera.name}'s."

@@ -170,7 +170,7 @@ def _decode(
     else:
         pixels = _to_array(image)
         if image.format == "TIFF":  # Pillow turns a TIFF upright as it loads it.
-            pixels = orient(pixels, _UNDOES.get(orientation, orientation))
+            pixels = orient(pixels, _UNDOES.get(orientation) or orientation)
     if upright:
         pixels = orient(pixels, orientation)
         if orientation in (5, 6, 7, 8):

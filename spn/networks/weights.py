@@ -68,9 +68,8 @@ class Weights:
         """The inverse of `fields`."""
         if (name := fields["architecture"]) not in ARCHITECTURES:
             raise FormatError(f"the network {name!r} is unknown here; upgrade spn-forensics")
-        return cls(
-            **fields | {"calibration": Calibration(**fields["calibration"])}, parameters=parameters
-        )
+        values: dict[str, Any] = fields | {"calibration": Calibration(**fields["calibration"])}
+        return cls(**values, parameters=parameters)
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
         write_atomically(

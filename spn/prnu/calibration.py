@@ -7,6 +7,7 @@ import numpy as np
 
 SPREAD_MARGIN = 1.15
 SHARED_MARGIN = 1.5
+RETENTION_MARGIN = 0.5
 MISSED_SHARE = 0.05
 
 
@@ -17,7 +18,8 @@ class Calibration:
     Attributes:
         spread: Deviation of the score, margin included.
         shared: Correlation that different cameras may have in common, margin included.
-        retention: Share of its predicted score that the right camera reaches 19 times in 20.
+        retention: Share of its predicted score that the right camera reaches 19 times in 20,
+            margin included.
         comparisons: Number of wrong-camera scores behind the fit.
         source: Where those scores came from.
     """
@@ -63,10 +65,11 @@ def fit_calibration(
     spread = max(1, pooled.std(), *(np.quantile(pooled, 1 - p) / -ndtri(p) for p in tails))
     # The worst pair counts. Its sampling error is taken off, or few tiles would mean no matches.
     offset = max(0, *(scores.mean() - 2 * spread / np.sqrt(len(scores)) for scores in wrong))
+    usual = np.quantile(reached, MISSED_SHARE) if len(reached) else 0
     return Calibration(
         spread=float(SPREAD_MARGIN * spread),
         shared=float(SHARED_MARGIN * offset / np.sqrt(pixels)),
-        retention=float(np.clip(np.quantile(reached, MISSED_SHARE), 0, 1)) if len(reached) else 0.0,
+        retention=float(RETENTION_MARGIN * np.clip(usual, 0, 1)),
         comparisons=len(pooled),
         source=source,
     )

@@ -1,5 +1,6 @@
 """Removing what cameras share, such as demosaicing and JPEG patterns, from a residual."""
 
+import cv2
 import numba
 import numpy as np
 import scipy.fft
@@ -21,7 +22,7 @@ def clean(residual: np.ndarray) -> np.ndarray:
 
 def zero_mean(residual: np.ndarray) -> np.ndarray:
     """Remove the row and column means of each of the four Bayer sub-lattices."""
-    height, width = residual.shape
+    height = len(residual)
     centred = np.empty_like(residual)
     sums = sum(over_rows(_centre_rows, residual.shape, residual, centred))
     for parity in range(2):
@@ -100,8 +101,6 @@ def remove_periodic(estimate: np.ndarray) -> np.ndarray:
     For learned fingerprints. A network has already weighted each frequency by its worth, and
     `flatten_peaks` would undo that, at the cost of a quarter of the sensitivity.
     """
-    import cv2
-
     centred = zero_mean(estimate)
     height, width = (side // PERIOD for side in estimate.shape)
     cells = centred[: height * PERIOD, : width * PERIOD].reshape(height, PERIOD, width, PERIOD)
@@ -115,3 +114,14 @@ def remove_periodic(estimate: np.ndarray) -> np.ndarray:
     local = np.maximum(cv2.blur(power, (3, 3)), 1e-20)
     spectrum *= np.clip(PEAK_RATIO * background, 0, local) / local
     return invert_spectrum(spectrum, estimate.shape[1])
+
+
+def temper(residual: np.ndarray) -> np.ndarray:
+    """Divide by the fourth root of the local power, in place.
+
+    On real photos a network trained in simulation is too sure of its strongest outputs.
+    """
+    power = cv2.blur(np.square(residual), (8, 8))
+    power += 0.1 * power.mean() + 1e-12
+    residual /= np.sqrt(np.sqrt(power, out=power), out=power)
+    return residual

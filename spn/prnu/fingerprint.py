@@ -6,10 +6,11 @@ import numpy as np
 
 from spn.prnu.calibration import Calibration
 from spn.prnu.correlation import correlation
-from spn.prnu.grey import to_grey
 from spn.prnu.visibility import visibility
 
 SAMPLE_SIDE = 1024  # The centre on which a fingerprint's strength is measured.
+# Heavily compressed flat fields must not promise that any sharper photo will score far higher.
+LEAST_VISIBILITY = 0.07
 
 
 class Extractor(Protocol):
@@ -53,7 +54,7 @@ class FingerprintEstimator:
             total += term
             if self.count % 2:
                 odd += np.broadcast_to(term, total.shape)[self._centre]
-        self._visible_power += visibility(to_grey(pixels[self._centre])).weight ** 2
+        self._visible_power += visibility(pixels[self._centre]).weight ** 2
         self.count += 1
 
     def estimate(self) -> Estimate:
@@ -67,11 +68,12 @@ class FingerprintEstimator:
         odd, even = self._odd_sums, self._sums[:, *self._centre] - self._odd_sums
         chance = 2 / np.sqrt(odd[0].size)
         agreement = correlation(self._fingerprint(odd), self._fingerprint(even)) - chance
-        if agreement <= 0 or not self._visible_power:
+        if agreement <= 0:
             return 0.0
         snr = 2 * agreement / (1 - agreement)
         of_fingerprint, of_one_photo = snr / (snr + 1), snr / (snr + self.count)
-        return float(np.sqrt(of_fingerprint * of_one_photo * self.count / self._visible_power))
+        visible = max(np.sqrt(self._visible_power / self.count), LEAST_VISIBILITY)
+        return float(np.sqrt(of_fingerprint * of_one_photo) / visible)
 
 
 def predicted_score(strength: float, visible_weight: float, pixels: int) -> float:

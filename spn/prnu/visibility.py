@@ -1,16 +1,20 @@
 """How well a photo could show any sensor pattern, judged from its pixels alone."""
 
+import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
+import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
 
-from spn.parallel import over_rows
 from spn.prnu.correlation import BLOCK
+from spn.prnu.grey import level_scale, to_grey
 
-ROUNDING_ENERGY = 0.09  # Fine detail up to here is only 8-bit rounding.
-CLEAREST_ENERGY = 1.0  # Weaker detail was smoothed away; stronger is mostly scene or shot noise.
+MOST_BLOCKS = 16_000
 DARK, SATURATED = 30, 250
+# Powers of a DCT coefficient: left by 8-bit rounding, typical of sensor noise, and of a scene.
+ROUNDING_POWER, NOISE_POWER, SCENE_POWER = 0.5, 1.0, 64.0
+LEAST_NOISY_SHARE = 0.03
 
 
 class Visibility(NamedTuple):
@@ -22,37 +26,24 @@ class Visibility(NamedTuple):
     smooth: float
 
 
-def visibility(grey: np.ndarray) -> Visibility:
-    """Weigh each 8 x 8 block by its brightness and by the energy of its finest detail."""
-    blocks = np.empty((2, grey.shape[0] // BLOCK, grey.shape[1] // BLOCK), np.float32)
-    over_rows(_measure_blocks, (blocks.shape[1], grey.shape[1] * BLOCK), grey, blocks)
-    level, detail = blocks[0], np.maximum(blocks[1] - ROUNDING_ENERGY, 0) / CLEAREST_ENERGY
-    dark, saturated = level < DARK, level > SATURATED
-    power = (level / 255) ** 2 * 4 * detail / (1 + detail) ** 2 * ~saturated
-    smooth = (detail == 0) & ~dark & ~saturated
-    return Visibility(
-        float(np.sqrt(power.mean())), *(float(m.mean()) for m in (dark, saturated, smooth))
-    )
+def visibility(pixels: np.ndarray) -> Visibility:
+    """Weigh a sample of JPEG blocks by brightness and by their share of noise-sized coefficients.
 
+    Compression leaves a coefficient either 0 or large, and texture makes it large.
+    """
+    step = BLOCK * math.ceil(math.sqrt(pixels.shape[0] * pixels.shape[1] / MOST_BLOCKS) / BLOCK)
+    windows = sliding_window_view(pixels, (BLOCK, BLOCK, *pixels.shape[2:]))[::step, ::step]
+    samples = windows.reshape(-1, BLOCK * BLOCK, *pixels.shape[2:])
+    blocks = to_grey(samples)
+    spectra = scipy.fft.dctn(blocks.reshape(-1, BLOCK, BLOCK), axes=(1, 2), norm="ortho")
+    power = np.maximum(spectra.reshape(len(blocks), -1)[:, 1:] ** 2 - ROUNDING_POWER, 0)
+    noisy = np.mean(power / (power + NOISE_POWER) / (1 + power / SCENE_POWER), axis=1)
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
-def _measure_blocks(start: int, stop: int, grey: np.ndarray, blocks: np.ndarray) -> None:
-    """Mean level, and mean square of the diagonal Haar detail that lies inside the block."""
-    width = grey.shape[1] - 1
-    levels, energies = np.empty(width, np.float32), np.empty(width, np.float32)
-    inner = BLOCK - 1
-    for band in range(start, stop):
-        levels[:], energies[:] = 0, 0
-        for y in range(band * BLOCK, band * BLOCK + inner):
-            upper, lower = grey[y], grey[y + 1]
-            for x in range(width):
-                levels[x] += upper[x]
-            for x in range(width):
-                energies[x] += (upper[x] - upper[x + 1] - lower[x] + lower[x + 1]) ** 2
-        for block in range(blocks.shape[2]):
-            level = energy = 0.0
-            for x in range(block * BLOCK, block * BLOCK + inner):
-                level += levels[x]
-                energy += energies[x]
-            blocks[0, band, block] = level / inner**2
-            blocks[1, band, block] = energy / (4 * inner**2)
+    level = blocks.mean(axis=1)
+    levels = samples.reshape(len(blocks), -1) * np.float32(level_scale(pixels))
+    dark, saturated = level < DARK, np.mean(levels > SATURATED, axis=1) > 0.3
+    smooth = (noisy < LEAST_NOISY_SHARE) & ~dark & ~saturated
+    # Clipping at black adds small coefficients too, and no pattern with them.
+    usable = ~saturated & ~smooth & (levels.min(axis=1) > 0)
+    weight = np.sqrt(np.mean(np.square(level / 255 * noisy * usable)))
+    return Visibility(float(weight), *(float(part.mean()) for part in (dark, saturated, smooth)))

@@ -13,7 +13,8 @@ from spn.prnu.shrinkage import REACH, keep_noise
 LEVELS = 4
 STRIP = 32  # Rows shrunk at a time, so that their squares stay in cache.
 
-_LOW, _HIGH = (tuple(np.float32(taps)) for taps in pywt.Wavelet("db4").filter_bank[2:])
+_LOW = tuple(np.array(pywt.Wavelet("db4").rec_lo, np.float32))
+_HIGH = tuple(np.array(pywt.Wavelet("db4").rec_hi, np.float32))
 
 
 def wavelet_residual(grey: np.ndarray, sigma: float) -> np.ndarray:
@@ -23,7 +24,7 @@ def wavelet_residual(grey: np.ndarray, sigma: float) -> np.ndarray:
         (len(padded) - side + 1) // 2
         for padded, side in zip((rows, columns), grey.shape, strict=True)
     )
-    levels = []
+    levels: list[np.ndarray] = []
     approximation = grey
     for _ in range(LEVELS):
         bands = np.empty((4, len(rows) // 2, len(columns) // 2), np.float32)

@@ -17,7 +17,7 @@ from spn.prnu.fingerprint import Extractor
 from spn.training.data import ExtractorData
 
 LEAST_AGREEMENT = 0.99  # Correlation between the bfloat16 and float32 outputs.
-ALARMING_RATE = 1e-6
+ALARMING_RATE = 1e-4
 CALIBRATION_TILE = 256
 
 

@@ -28,7 +28,7 @@ class ExtractorModule(pl.LightningModule):
         scheduler: Callable[[Optimizer], LRScheduler],
     ) -> None:
         super().__init__()
-        self.network = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = network.to(memory_format=torch.channels_last)
         self._optimizer, self._scheduler = optimizer, scheduler
 
     @property

@@ -1,7 +1,6 @@
 """Training data for any camera: simulated captures whose planted noise is known exactly."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,20 @@ from torch.utils.data import DataLoader
 from spn.datasets.devices import Study
 from spn.datasets.scenes import bundled_scenes, random_flat_field, random_view, read_scene
 from spn.datasets.simulator import Capture, capture, random_pipeline
+from spn.datasets.splits import Split
 from spn.media.files import list_photos
 from spn.training.data import Batch, ExtractorData, as_levels
 
 MCU = 16  # Patches start on JPEG's grid, as a camera's own photos do.
 SLACK = 32  # Captures exceed a patch by this, so that each use of one sees another part.
+
+
+def gather_scenes(
+    paths: Sequence[str], splits: Sequence[Split], per_camera: int
+) -> list[np.ndarray]:
+    """The photos at `paths`, or else the bundled ones, and some training photos of each camera."""
+    named = [read_scene(file) for file in list_photos(paths)] or list(bundled_scenes())
+    return named + [read_scene(shot.image) for s in splits for shot in s.training[:per_camera]]
 
 
 class PlantedData(ExtractorData):
@@ -47,15 +55,7 @@ class PlantedData(ExtractorData):
         super().__init__(study, **common)
         self.batch_size, self.patch, self.captures, self.uses = batch_size, patch, captures, uses
         self.flat_share, self.simple_share = flat_share, simple_share
-        self._scene_files = list_photos(scenes)
-        self._camera_shots = [
-            shot for split in self.splits for shot in split.training[:scenes_per_camera]
-        ]
-
-    @cached_property
-    def scenes(self) -> list[np.ndarray]:
-        named = [read_scene(file) for file in self._scene_files] or list(bundled_scenes())
-        return named + [read_scene(shot.image) for shot in self._camera_shots]
+        self.scenes = gather_scenes(scenes, self.splits, scenes_per_camera)
 
     def train_dataloader(self) -> DataLoader:
         rng = self.epoch_rng()

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import pytorch_lightning as pl
 import torch
@@ -51,9 +52,7 @@ def train_extractor(
     seen |= {shot.sha256 for split in data.enrolled for shot in split.fingerprint + split.training}
     if pretrained:
         seen.update(_start_from(pretrained, model.network).training["photos"])
-    if precision == "auto":
-        device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        precision = "bf16-mixed" if has_fast_bfloat16(device) else "32-true"
+    precision = best_precision() if precision == "auto" else precision
 
     best = KeepBest()
     last = ModelCheckpoint(
@@ -82,7 +81,12 @@ def train_extractor(
     return {extractor.name: best.figures}
 
 
-def _checkpoint_of(run: Path, records: dict[str, object]) -> Path:
+def best_precision() -> str:
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    return "bf16-mixed" if has_fast_bfloat16(device) else "32-true"
+
+
+def _checkpoint_of(run: Path, records: dict[str, Any]) -> Path:
     checkpoint = run / CHECKPOINT if run.is_dir() else run
     split = checkpoint.with_name("split.json")
     if not (checkpoint.is_file() and split.is_file()):

@@ -18,7 +18,7 @@ TILE = 128
 
 
 class Separation(NamedTuple):
-    """Mean correlation of tiles with the right and wrong cameras, and the gap in wrong-camera RMS."""
+    """Mean correlation of right-camera and wrong-camera tiles, and the gap in the latter's RMS."""
 
     right: float
     wrong: float

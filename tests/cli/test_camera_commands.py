@@ -81,5 +81,8 @@ def test_demo_shows_each_verdict(tmp_path, run_spn):
 
 
 def test_the_wavelet_path_does_without_pytorch(case):
-    code = "import spn, sys; spn.identify('flat/000.png', spn.enroll('flat', extractor='wavelet')); print('torch' in sys.modules)"
+    code = (
+        "import spn, sys; spn.identify('flat/000.png', spn.enroll('flat', extractor='wavelet'));"
+        "print('torch' in sys.modules)"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"

@@ -1,0 +1,16 @@
+_target_: spn.training.localizer.train_localizer
+run_dir: ${run_dir}
+seed: ${seed}
+study: ${camera}
+split_seed: ${split_seed}
+limit_photos: ${limit_photos}
+trainer: ${trainer}
+logger: ${logger}
+extractors: [universal, wavelet]
+scenes: []
+simulated_cameras: ${simulation.localizer_cameras}
+side: ${simulation.localizer_side}
+photos: 7
+steps: 5000
+batch_size: 12
+rate: 4.0e-3

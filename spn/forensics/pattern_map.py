@@ -1,0 +1,53 @@
+"""Running the shipped localizer on one photo."""
+
+import functools
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from spn.forensics.extractors import MODELS
+from spn.storage import unpack
+
+if TYPE_CHECKING:
+    from spn.networks.localizer import Localizer
+
+LOCALIZER_VERSION = 1
+
+
+class PatternMap(NamedTuple):
+    """One value for each 8 x 8 block.
+
+    Attributes:
+        logit: Log-odds that the block was altered.
+        score: Its agreement with the fingerprint, with noise of unit variance.
+        expected: The score it should have if its pattern is intact.
+    """
+
+    logit: np.ndarray
+    score: np.ndarray
+    expected: np.ndarray
+
+
+def map_pattern(blocks: np.ndarray, *, learned: bool) -> PatternMap:
+    """The mean over the four quarter turns of the photo, which steadies the map."""
+    import torch
+
+    planes, kind = torch.from_numpy(blocks)[None], torch.tensor([float(learned)])
+    total = torch.zeros(1, 3, *blocks.shape[1:])
+    with torch.inference_mode():
+        for turn in range(4):
+            total += torch.cat(_network()(planes.rot90(turn, (2, 3)), kind), 1).rot90(-turn, (2, 3))
+    return PatternMap(*(total[0] / 4).numpy())
+
+
+@functools.cache
+def _network() -> "Localizer":
+    import torch
+
+    from spn.networks.localizer import Localizer
+
+    parameters, _ = unpack(MODELS / "localizer.safetensors", "localizer", LOCALIZER_VERSION)
+    with torch.random.fork_rng(devices=[]):
+        network = Localizer()
+    network.load_state_dict({key: torch.tensor(value) for key, value in parameters.items()})
+    return network.eval()

@@ -1,0 +1,66 @@
+"""A photo and its agreement with a fingerprint, summarised in blocks of 8 x 8 pixels."""
+
+from enum import IntEnum
+
+import cv2
+import numpy as np
+
+from spn.prnu.correlation import BLOCK
+from spn.prnu.grey import level_scale, to_grey
+from spn.prnu.visibility import SATURATED
+
+
+class Plane(IntEnum):
+    """The planes of `summarise`. The first three need a fingerprint, and the rest do not."""
+
+    AGREEMENT = 0  # Mean of residual x fingerprint, over the root of both powers.
+    FINGERPRINT_POWER = 1
+    RESIDUAL_POWER = 2
+    RED = 3
+    GREEN = 4
+    BLUE = 5
+    DETAIL = 6  # Energy of the finest detail in the grey image.
+    CLIPPED = 7  # Share of the samples that are saturated.
+
+
+def summarise(pixels: np.ndarray, residual: np.ndarray, fingerprint: np.ndarray) -> np.ndarray:
+    """(planes, H // 8, W // 8) float32, for a residual and fingerprint on the photo's own grid."""
+    scale = level_scale(pixels)
+    colour = np.atleast_3d(block_means(pixels.astype(np.float32))) * scale
+    clipped = np.atleast_3d(block_means((pixels > SATURATED / scale).astype(np.float32)))
+    planes = [
+        *agreement(residual, fingerprint),
+        *np.broadcast_to(colour, (*colour.shape[:2], 3)).transpose(2, 0, 1),
+        _detail(to_grey(pixels)),
+        clipped.mean(axis=2),
+    ]
+    return np.array(planes, np.float32)
+
+
+def agreement(residual: np.ndarray, fingerprint: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The first three planes."""
+    fingerprint_power = cv2.blur(block_means(np.square(fingerprint)), (3, 3)).clip(0)
+    residual_power = block_means(np.square(residual))
+    norm = np.sqrt(fingerprint_power * residual_power) + 1e-12
+    return block_means(residual * fingerprint) / norm, fingerprint_power, residual_power
+
+
+def block_means(plane: np.ndarray) -> np.ndarray:
+    """Means of whole blocks; a remainder at the bottom or right is dropped."""
+    rows, columns = plane.shape[0] // BLOCK, plane.shape[1] // BLOCK
+    whole = plane[: rows * BLOCK, : columns * BLOCK]
+    return cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA)
+
+
+def _detail(grey: np.ndarray) -> np.ndarray:
+    """Mean square of the diagonal Haar detail inside each block; JPEG leaves steps between them."""
+    squares = np.square(cv2.filter2D(grey, -1, np.array([[0.5, -0.5], [-0.5, 0.5]])))
+    squares[::BLOCK] = squares[:, ::BLOCK] = 0
+    return block_means(squares) * (BLOCK / (BLOCK - 1)) ** 2
+
+
+def to_pixels(blocks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Interpolate one value a block to every pixel of `shape`."""
+    whole = cv2.resize(blocks, None, fx=BLOCK, fy=BLOCK, interpolation=cv2.INTER_LINEAR)
+    below, beside = shape[0] - whole.shape[0], shape[1] - whole.shape[1]
+    return cv2.copyMakeBorder(whole, 0, below, 0, beside, cv2.BORDER_REPLICATE)

@@ -1,0 +1,52 @@
+"""A picture of where a photo lacks its camera's pattern."""
+
+import io
+import textwrap
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from PIL import Image
+
+from spn.forensics.localization import RELIABLE, Localization
+from spn.prnu.grey import to_grey
+
+LONGEST_SIDE = 1400
+# From the Okabe-Ito palette. The hatching repeats the difference without colour.
+MISSING, UNKNOWN = "#e69f00", "#56b4e9"
+
+
+def overlay(pixels: np.ndarray, result: Localization) -> bytes:
+    """A PNG of the photo in grey, with the altered and the unreadable parts marked."""
+    grey, mask, reliability = (
+        _shrunk(p) for p in (to_grey(pixels), result.mask, result.reliability)
+    )
+    height, width = grey.shape
+    figure = Figure(
+        (max(9, width / 150), max(3, height / 150) + 1.2), dpi=150, layout="constrained"
+    )
+    axes = figure.subplots()
+    axes.imshow(grey, cmap="gray", vmin=0, vmax=255)
+    if (unknown := (reliability < RELIABLE) & (mask < 0.5)).any():
+        axes.contourf(unknown, [0.5, 2], colors=UNKNOWN, alpha=0.35, hatches=["//"])
+    if mask.max() > 0.5:
+        axes.contourf(mask, [0.5, 2], colors=MISSING, alpha=0.5)
+        axes.contour(mask, [0.5], colors=MISSING, linewidths=2)
+    axes.set_axis_off()
+    title = textwrap.fill(f"{result.verdict.capitalize()}. {result.reason}", 100)
+    figure.suptitle(title, fontsize=11, parse_math=False)
+    legend = [
+        Patch(facecolor=MISSING, label="Pattern missing"),
+        Patch(facecolor=UNKNOWN, alpha=0.6, hatch="//", label="Cannot tell"),
+        Patch(facecolor="0.6", label="No pattern found missing"),
+    ]
+    figure.legend(handles=legend, loc="outside lower center", ncols=3, frameon=False)
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png")
+    return buffer.getvalue()
+
+
+def _shrunk(plane: np.ndarray) -> np.ndarray:
+    picture = Image.fromarray(plane.astype(np.float32, copy=False))
+    picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE), Image.Resampling.BOX)
+    return np.asarray(picture)

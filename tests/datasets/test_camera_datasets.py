@@ -1,0 +1,102 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spn.datasets import fingerprints
+from spn.datasets.devices import Device
+from spn.datasets.scenes import bundled_scenes, random_flat_field, random_view
+from spn.datasets.simulator import Pipeline, capture, random_pipeline
+from spn.datasets.splits import split_device, split_devices
+from spn.errors import MissingDataError
+from spn.prnu.correlation import correlation
+from spn.prnu.grey import to_grey
+from spn.prnu.wavelet import wavelet_residual
+
+ROLES = ("fingerprint", "training", "validation", "test")
+
+
+def device(flat, natural):
+    photos = [np.full((4, 4), number, np.uint16) for number in range(flat + natural)]
+    return Device(
+        "a",
+        {f"flat/{n}": photos[n] for n in range(flat)},
+        {f"nat/{n}": photos[flat + n] for n in range(natural)},
+    )
+
+
+def digests(split):
+    return [[shot.sha256 for shot in getattr(split, role)] for role in ROLES]
+
+
+@given(st.integers(0, 5), st.integers(4, 220), st.integers(0, 99))
+def test_each_photo_has_exactly_one_role(flat, natural, seed):
+    roles = digests(split_device(device(flat, natural), seed))
+    assert all(roles)
+    assert len(set().union(*roles)) == sum(map(len, roles)) == flat + natural
+
+
+def test_splits_follow_the_paper_and_the_seed_but_not_names():
+    photos = device(5, 132)
+    split = digests(split_device(photos, 0))
+    assert [len(role) for role in split] == [5, 100, 8, 24]
+    renamed = replace(
+        photos, natural={f"x{n}": p for n, p in enumerate(reversed(photos.natural.values()))}
+    )
+    assert digests(split_device(renamed, 0)) == split != digests(split_device(photos, 1))
+
+
+def test_copies_and_odd_sizes_are_left_out():
+    photos = device(2, 6)
+    extra = {"copy": photos.flat["flat/0"], "odd": np.zeros((5, 4), np.uint8)}
+    assert set(split_device(replace(photos, natural=photos.natural | extra), 0).left_out) == set(
+        extra
+    )
+    with pytest.raises(MissingDataError, match="both"):
+        split_devices([photos, replace(photos, name="b")], 0)
+    with pytest.raises(MissingDataError, match="at least 3"):
+        split_device(device(2, 2), 0)
+
+
+def test_fingerprints_are_cached_by_content(study, tmp_path, monkeypatch):
+    shots = split_device(study.device, 0).fingerprint
+    first = fingerprints.wavelet_camera(shots, tmp_path)
+    fingerprints.wavelet_camera(shots[1:], tmp_path)
+    monkeypatch.setattr(fingerprints, "enroll", None)
+    again = fingerprints.wavelet_camera([shot._replace(name="moved") for shot in shots], tmp_path)
+    assert np.array_equal(first.fingerprint, again.fingerprint)
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+@given(st.integers(0, 10**6))
+def test_any_drawn_camera_takes_a_photo(seed):
+    rng = np.random.default_rng(seed)
+    pixels, evidence = capture(
+        random_view(bundled_scenes(), (96, 128), rng), random_pipeline(rng, simple_share=0.2), rng
+    )
+    assert (pixels.dtype, pixels.shape) == (np.uint8, (*evidence.shape, 3))
+    assert np.isfinite(evidence).all()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {},
+        {"mosaic": None},
+        {"mosaic": 3},
+        {"zoom": 1.3},
+        {"scale": 0.7},
+        {"shift": (3, 5), "second_quality": 90},
+        {"video_qp": 18},
+        {"denoiser": "median"},
+    ],
+)
+def test_planted_evidence_stays_aligned_with_the_pixels(rng, change):
+    pixels, evidence = capture(random_flat_field((128, 128), rng), Pipeline(snr=25, **change), rng)
+    residual = wavelet_residual(to_grey(pixels), 3)
+    moved = [
+        correlation(np.roll(residual, step, axis), evidence) for step in (1, -1) for axis in (0, 1)
+    ]
+    assert correlation(residual, evidence) > max(0.3, *moved)

@@ -1,0 +1,80 @@
+from itertools import combinations
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spn.datasets.devices import Device, Study
+from spn.datasets.simulated import simulated_study
+from spn.errors import UnsafeNetworkError
+from spn.networks.dncnn import DnCNN
+from spn.training import camera_data
+from spn.training.camera_data import CameraData
+from spn.training.data import as_levels
+from spn.training.export import export
+from spn.training.module import KeepBest
+from spn.training.patches import draw_corners
+
+
+def data_for(study, cache):
+    common = {"seed": 0, "split_seed": 0, "limit_photos": None, "validation_photos": 2}
+    return CameraData(study, 16, 40, 1000, 1, cache, validation_side=128, **common)
+
+
+@given(st.integers(0, 999), st.sampled_from([1, 8]))
+def test_patches_neither_overlap_nor_saturate(seed, align):
+    photo = np.full((200, 300, 3), 100, np.uint8)
+    photo[:, 200:] = 255
+    corners = draw_corners(photo, 40, 1000, align, np.random.default_rng(seed))
+    assert len(corners) > 8
+    assert not (corners % align).any()
+    assert corners[:, 1].max() <= 162
+    assert all(np.abs(a - b).max() >= 40 for a, b in combinations(corners, 2))
+
+
+def test_patches_are_fresh_and_paired_with_their_own_place(study, tmp_path, monkeypatch):
+    rows, columns = np.indices(study.device.flat["flat/000"].shape[:2]) * 100
+    natural = {str(n): np.dstack([rows, columns, rows * 0 + n]).astype(np.uint16) for n in range(4)}
+    data = data_for(Study(Device("a", study.device.flat, natural), []), tmp_path)
+    epochs = []
+    for epoch in (0, 1, 0):
+        data.trainer = SimpleNamespace(current_epoch=epoch)
+        pixels, target = next(iter(data.train_dataloader()))
+        rows, columns = np.rint(pixels[..., :2].numpy() * 2.57).astype(int).transpose(3, 0, 1, 2)
+        assert np.array_equal(target, data.target[rows, columns])
+        epochs.append(rows.tolist())
+        monkeypatch.setattr(camera_data, "read_pixels", None)  # Photos are decoded once.
+    assert epochs[0] == epochs[2] != epochs[1]
+
+
+def test_the_best_separation_is_kept():
+    best, layer = KeepBest(), torch.nn.Linear(1, 1)
+    for step, separation in enumerate([1.0, 3.0, 2.0]):
+        layer.bias.data.fill_(step)
+        trainer = SimpleNamespace(callback_metrics={"val/separation": separation}, global_step=step)
+        best.on_validation_end(trainer, torch.nn.ModuleDict({"network": layer}))
+    assert best.figures["step"] == best.parameters["bias"] == 1
+
+
+def test_a_network_that_memorised_its_fingerprint_is_not_exported(tmp_path):
+    """On a tiny sensor and a fixed scene, the zero padding tells each pixel where it is."""
+    torch.manual_seed(0)
+    data = data_for(simulated_study((64, 64), flat=4, natural=6, cameras=2), tmp_path)
+    network = DnCNN(depth=33, width=16)
+    assert export(network, data, {}, side=64, photos=2).calibration.source == "simulated_1"
+
+    photos = [np.full((64, 64), level, np.uint8) for level in (64, 192)]
+    pixels, target = (
+        torch.tensor(np.array([as_levels(photo) for photo in photos])),
+        torch.tensor(data.target),
+    )
+    optimizer = torch.optim.Adam(network.parameters(), 3e-3)
+    for _ in range(150):
+        optimizer.zero_grad()
+        (network(pixels) - target).square().mean().backward()
+        optimizer.step()
+    with pytest.raises(UnsafeNetworkError, match="memorised"):
+        export(network, data, {}, side=64, photos=2)
