@@ -1,6 +1,7 @@
 """The `spn` command. Each subcommand imports its work when it runs, so `--help` is instant."""
 
 import sys
+import traceback
 
 import typer
 
@@ -26,6 +27,9 @@ app.command()(integrity.verify)
 def main() -> None:
     try:
         app(prog_name="spn")
-    except SpnError as error:
+    except (SpnError, OSError) as error:
         complain(error)
+        sys.exit(FAILED)
+    except Exception:  # Python's own status for a crash is 1, which here means "tampered".
+        traceback.print_exc()
         sys.exit(FAILED)

@@ -36,7 +36,7 @@ def enroll(
 
     check_writable(output, force=force)
     loaded = load_extractor(extractor)
-    batch = Batch(paths, as_json=as_json)
+    batch = Batch(paths, as_json=as_json, also_read=[extractor])
     batch.protect(output)
     enrolment = Enrolment(loaded, _usual_shape(batch.files))
 

@@ -59,7 +59,7 @@ def sign(
 
     key = _key(key_file)
     load_model(model)  # A bad model is one error, not one for each photo.
-    batch = Batch(paths, as_json=as_json)
+    batch = Batch(paths, as_json=as_json, also_read=[key_file, model])
     destination = batch.destinations(output, SUFFIX)
 
     def analyse(file: Path) -> Row:
@@ -107,7 +107,7 @@ def verify(
 
     key = _key(key_file)
     signature_of = _signatures(signature, paths)
-    batch = Batch(paths, as_json=as_json)
+    batch = Batch(paths, as_json=as_json, also_read=[key_file, model, signature])
     destination = batch.destinations(output, ".changes.png")
 
     def analyse(file: Path) -> Row:

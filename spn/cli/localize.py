@@ -8,7 +8,6 @@ import typer
 
 from spn.cli.cameras import SearchOption
 from spn.cli.output import AsJson, Batch, Force, Paths, Row, boxes, show_table, tampering_status
-from spn.errors import OutputError
 
 
 def localize(
@@ -29,9 +28,7 @@ def localize(
     from spn.storage import check_writable, write_atomically
 
     enrolled = Camera.load(camera)
-    if output and output.exists() and output.samefile(camera):
-        raise OutputError(f"{output} is the camera file, so it will not be replaced")
-    batch = Batch(paths, as_json=as_json)
+    batch = Batch(paths, as_json=as_json, also_read=[camera])
     destination = batch.destinations(output, ".map.png")
 
     def analyse(file: Path) -> Row:

@@ -1,6 +1,7 @@
 """What every command shares: going through a batch, rows, tables and the exit status."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -62,10 +63,13 @@ def relative_name(file: Path, paths: Sequence[Path]) -> Path:
 class Batch:
     """The photos at or below some paths. One that fails is reported, and the rest go on."""
 
-    def __init__(self, paths: Sequence[Path], *, as_json: bool) -> None:
+    def __init__(
+        self, paths: Sequence[Path], *, as_json: bool, also_read: Sequence[object] = ()
+    ) -> None:
         from spn.media.files import list_photos
 
         self.paths, self.as_json, self.failed = paths, as_json, False
+        self._also_read = [str(entry) for entry in also_read if entry]
         self.files: list[Path] = []
         for path in paths:
             try:
@@ -74,8 +78,9 @@ class Batch:
                 self._fail(path, error)
 
     def protect(self, output: Path) -> None:
-        """Evidence is read-only, even under `--force`."""
-        if output.exists() and any(file.exists() and file.samefile(output) for file in self.files):
+        """Evidence, keys and models are read-only, even under `--force`."""
+        inputs = filter(os.path.exists, [*self.files, *self._also_read])
+        if output.exists() and any(map(output.samefile, inputs)):
             raise OutputError(f"{output} is one of the inputs, so it will not be replaced")
 
     def destinations(self, output: Path | None, suffix: str) -> Callable[[Path], Path | None]:

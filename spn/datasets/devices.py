@@ -56,9 +56,10 @@ def public_dataset(
     return Study(_complete_device(root / device / inner, device, advice), others)
 
 
-def folder(path: str, others: Sequence[str] = ()) -> Study:
+def folder(path: str, others: str | Sequence[str] = ()) -> Study:
     """A user's `path/flat` and `path/nat`, against the cameras in the folders `others`."""
     advice = "Put bright, blank photos in flat/ and ordinary photos in nat/, all unedited."
+    others = [others] if isinstance(others, str) else others
     own, *rest = (Path(str(entry)).expanduser().resolve() for entry in (path, *others))
     if own in rest:
         raise MissingDataError(f"{own} cannot be both the camera and one of the others")

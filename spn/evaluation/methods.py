@@ -46,7 +46,7 @@ def enroll_window(
     if isinstance(extractor, WaveletExtractor) or trained_for(extractor):
         whole = wavelet_camera(shots, cache_dir)
         return replace(whole, fingerprint=whole.fingerprint[window].copy(), extractor=extractor)
-    return enroll_with(extractor, (read_window(shot, window) for shot in shots), "camera")
+    return enroll_with(extractor, (read_window(shot, window) for shot in shots))
 
 
 def trained_for(extractor: Extractor) -> str | None:

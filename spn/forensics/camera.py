@@ -1,6 +1,8 @@
 """An enrolled camera and its file."""
 
+import hashlib
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -15,6 +17,16 @@ SUFFIX = ".spn"
 _NETWORK = "network."
 
 
+def provisional_name(references: tuple[str, ...]) -> str:
+    """What an unnamed camera is called until it is saved, when it takes the stem of its file."""
+    return f"camera-{hashlib.sha256(''.join(references).encode()).hexdigest()[:8]}"
+
+
+def sample_digest(pixels: np.ndarray) -> str:
+    """Recognises the same pixels in another file, at a fiftieth of the cost of hashing them all."""
+    return hashlib.sha256(pixels[::7, ::7].tobytes()).hexdigest()
+
+
 @dataclass(frozen=True, eq=False)
 class Camera:
     """A sensor's fingerprint, with all that is needed to test a photo against it.
@@ -25,6 +37,7 @@ class Camera:
         strength: Correlation that a clear photo from this camera should reach; 0 if unknown.
         references: SHA-256 of each reference photo.
         extractor: What probes go through. A network's weights are saved with the camera.
+        samples: `sample_digest` of each reference photo.
     """
 
     name: str
@@ -32,6 +45,7 @@ class Camera:
     strength: float
     references: tuple[str, ...] = field(repr=False)
     extractor: Extractor = field(repr=False)
+    samples: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -46,9 +60,12 @@ class Camera:
             arrays |= {_NETWORK + key: value for key, value in weights.parameters.items()}
             network = weights.fields()
         fields = {
-            "name": self.name,
+            "name": Path(path).stem
+            if self.name == provisional_name(self.references)
+            else self.name,
             "strength": self.strength,
             "references": self.references,
+            "samples": self.samples,
             "network": network,
         }
         write_atomically(path, pack("camera", FORMAT_VERSION, arrays, fields), force=force)
@@ -63,5 +80,10 @@ class Camera:
             parameters = {key.removeprefix(_NETWORK): value for key, value in arrays.items()}
             extractor = NetworkExtractor(Weights.from_fields(fields["network"], parameters))
         return cls(
-            fields["name"], fingerprint, fields["strength"], tuple(fields["references"]), extractor
+            fields["name"],
+            fingerprint,
+            fields["strength"],
+            tuple(fields["references"]),
+            extractor,
+            tuple(fields["samples"]),
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from spn.errors import InputError
-from spn.forensics.camera import Camera
+from spn.forensics.camera import Camera, provisional_name, sample_digest
 from spn.forensics.extractors import load_extractor
 from spn.media.files import list_photos
 from spn.media.images import ImageLike, Photo, read_photo
@@ -22,7 +22,7 @@ class Enrolment:
 
     def __init__(self, extractor: Extractor, shape: tuple[int, int] | None = None) -> None:
         self.extractor, self._shape = extractor, shape
-        self.references: list[str] = []
+        self._references: dict[str, str] = {}  # The file's digest by that of its pixels.
         self._estimator: FingerprintEstimator | None = None
 
     def add(self, photo: Photo) -> bool:
@@ -34,28 +34,33 @@ class Enrolment:
                 f"{photo.label} is {size_text(photo.shape)}, "
                 f"but the other reference photos are {size_text(self._shape)}"
             )
-        if photo.sha256 in self.references:
+        if (sample := sample_digest(photo.pixels)) in self._references:
             return False
         self._estimator = self._estimator or FingerprintEstimator(self.extractor, photo.shape)
         self._estimator.add(photo.pixels)
-        self.references.append(photo.sha256)
+        self._references[sample] = photo.sha256
         return True
 
-    def finish(self, name: str) -> Camera:
+    def finish(self, name: str | None) -> Camera:
         if self._estimator is None:
             raise InputError("there are no usable reference photos")
         fingerprint, strength = self._estimator.estimate()
-        return Camera(name, fingerprint, strength, tuple(self.references), self.extractor)
+        references, samples = tuple(self._references.values()), tuple(self._references)
+        name = name or provisional_name(references)
+        return Camera(name, fingerprint, strength, references, self.extractor, samples)
 
 
 def enroll(
-    images: Iterable[ImageLike] | StrPath, *, name: str = "camera", extractor: StrPath | None = None
+    images: Iterable[ImageLike] | StrPath,
+    *,
+    name: str | None = None,
+    extractor: StrPath | None = None,
 ) -> Camera:
     """Estimate a camera's fingerprint. Photos are streamed, so their number is not limited.
 
     Args:
         images: Paths, folders or arrays, all of one size. Bright, blank photos are best.
-        name: What results will call the camera.
+        name: What results will call the camera. By default, the stem of the file it is saved to.
         extractor: `"universal"` (the default), `"wavelet"`, or a weights file.
 
     Raises:
@@ -64,7 +69,9 @@ def enroll(
     return enroll_with(load_extractor(extractor), images, name)
 
 
-def enroll_with(extractor: Extractor, images: Iterable[ImageLike] | StrPath, name: str) -> Camera:
+def enroll_with(
+    extractor: Extractor, images: Iterable[ImageLike] | StrPath, name: str | None = None
+) -> Camera:
     """`enroll` with an extractor that is already loaded."""
     enrolment = Enrolment(extractor)
     for photo in read_ahead(read_photo, _each_image(images)):

@@ -10,7 +10,7 @@ import numpy as np
 
 from spn.errors import InputError
 from spn.forensics.alignment import Search, Transform, align
-from spn.forensics.camera import Camera
+from spn.forensics.camera import Camera, sample_digest
 from spn.forensics.enrolment import check_size, size_text
 from spn.forensics.extractors import identity
 from spn.media.images import ImageLike, read_photo
@@ -83,6 +83,12 @@ def check_question(cameras: list[Camera], search: str, false_alarm_rate: float) 
     """Refuse options that would make every photo's answer meaningless."""
     if not cameras or not all(isinstance(camera, Camera) for camera in cameras):
         raise InputError("give at least one camera, from spn.enroll or spn.Camera.load")
+    references: dict[str, tuple[str, ...]] = {}
+    for camera in cameras:
+        if references.setdefault(camera.name, camera.references) != camera.references:
+            raise InputError(
+                f"two different cameras are named {camera.name}; enroll one with --name"
+            )
     if search not in get_args(Search):
         raise InputError(f"search must be auto, none or full, not {search!r}")
     if not 0 < false_alarm_rate < 1:
@@ -113,6 +119,7 @@ class Probe:
         check_question(cameras, search, rate)
         self.photo, self.cameras, self.rate = read_photo(image), len(cameras), rate
         check_size(self.photo)
+        self._sample = sample_digest(self.photo.pixels)
         self._residuals: dict[str, np.ndarray] = {}
         found = [self._compare(c, turns=search != "none", crops=search == "full") for c in cameras]
         if search == "auto" and all(candidate.verdict != "match" for candidate in found):
@@ -140,7 +147,7 @@ class Probe:
         false_alarm = calibration.false_alarm(found.score, pixels, hypotheses)
 
         verdict: Verdict = "inconclusive"
-        if self.photo.sha256 in camera.references:
+        if self._sample in camera.samples:
             reason = f"It is one of the reference photos of {camera.name}, so it matches itself."
         elif false_alarm <= self.rate:
             verdict, reason = "match", f"It carries the sensor pattern of {camera.name}."

@@ -171,4 +171,7 @@ def _judge(comparison: Comparison, signature: Signature, photo: Photo) -> tuple[
     if comparison.recoloured:
         return "tampered", "The overall colour or brightness differs from the signed photo's."
     count = len(comparison.regions)
-    return "tampered", f"The content differs in {count} region{'s' * (count > 1)}."
+    return "tampered", (
+        f"The content differs in {count} region{'s' * (count > 1)}. "
+        "A slight change of framing can look the same."
+    )

@@ -105,8 +105,7 @@ def localize_probe(probe: Probe, camera: Camera) -> Localization:
     fingerprint = (match.transform or Transform()).onto_probe(camera.fingerprint, photo.shape)
     blocks = summarise(photo.pixels, probe.residual(camera), fingerprint)
     found = map_pattern(blocks, learned=isinstance(camera.extractor, NetworkExtractor))
-    due = cv2.boxFilter(found.expected**2, -1, (RELIABILITY_WINDOW,) * 2, normalize=False)
-    reliability = -np.expm1(-due.clip(0) / 8)
+    reliability = _reliability(found)
     checked = float(np.mean(reliability >= RELIABLE))
 
     regions, altered, strongest = [], np.zeros_like(found.logit), -math.inf
@@ -125,21 +124,29 @@ def localize_probe(probe: Probe, camera: Camera) -> Localization:
 def suspects(found: PatternMap) -> Iterator[tuple[float, Region, tuple[slice, slice], np.ndarray]]:
     """Each likely region: by how much it clears its weakest test, then where it lies."""
     labels, _ = ndimage.label(found.logit > 0, np.ones((3, 3)))
+    reliability = _reliability(found)
     penalty = math.log(max(1, found.logit.size / THRESHOLD_BLOCKS))
     for number, box in enumerate(ndimage.find_objects(labels), 1):
         inside = labels[box] == number
         logit, score, expected = (plane[box][inside] for plane in found)
-        if not (due := float(np.linalg.norm(expected))):
+        due = float(np.linalg.norm(expected))
+        if not due or reliability[box][inside].mean() < RELIABLE:
             continue
         reached = float(expected @ score) / due
         margin = min(
             float(np.quantile(logit, 0.9)) - LEAST_LOGIT - penalty,
-            due - reached - math.sqrt(LEAST_SHORTFALL**2 + 2 * penalty),
+            # A score below 0 is chance or a fault of the model, not more absence.
+            due - max(reached, 0) - math.sqrt(LEAST_SHORTFALL**2 + 2 * penalty),
             MOST_REMAINING * due - reached,
         )
         rows, columns = box
         corners = (BLOCK * edge for edge in (columns.start, rows.start, columns.stop, rows.stop))
         yield margin, Region(*corners, expected=due, found=reached), box, inside  # type: ignore[misc]
+
+
+def _reliability(found: PatternMap) -> np.ndarray:
+    due = cv2.boxFilter(found.expected**2, -1, (RELIABILITY_WINDOW,) * 2, normalize=False)
+    return -np.expm1(-due.clip(0) / 8)
 
 
 def _conclude(regions: int, strongest: float, checked: float) -> tuple[Verdict, str]:

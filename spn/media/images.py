@@ -128,7 +128,8 @@ def _opened(path: StrPath) -> Iterator[tuple[io.BufferedReader, ImageFile]]:
             image = Image.open(file, formats=FORMATS)
             if image.height * image.width > MAX_PIXELS:
                 raise _too_large(str(path))
-            if image.mode in ("F", "I") or ExifTags.Base.DNGVersion in getattr(image, "tag_v2", ()):
+            is_wide = image.mode == "F" or (image.mode == "I" and image.format != "PPM")
+            if is_wide or ExifTags.Base.DNGVersion in getattr(image, "tag_v2", ()):
                 raise InputError(f"{path} holds raw, signed or 32-bit samples, which are not read")
             yield file, image
     except UnidentifiedImageError as error:
@@ -179,7 +180,7 @@ def _decode(
 
 
 def _to_array(image: Image.Image) -> np.ndarray:
-    if image.mode.startswith("I;16"):
+    if image.mode.startswith("I"):
         return np.asarray(image).astype(np.uint16)
     mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
     if image.mode == "P":  # Straight to RGB, a palette with transparency draws a warning.

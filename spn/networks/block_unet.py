@@ -7,8 +7,8 @@ from torch import nn
 from torch.nn import functional
 
 from spn.networks.base import Network, luma
+from spn.prnu.correlation import BLOCK
 
-BLOCK = 8
 PLANES = 16
 
 

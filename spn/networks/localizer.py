@@ -79,7 +79,7 @@ class Localizer(nn.Module):
         agreement = blocks[:, Plane.AGREEMENT, None]
         prior = powers.prod(1, keepdim=True).sqrt()
         squares = agreement.square() * prior
-        overall = _mean(squares) / (_mean(prior) + 1e-20)
+        overall = _mean(squares) / (_mean(prior) + 1e-6)
         variance = (window_sums(squares, NOISE_WINDOW) + 20 * overall) / (
             window_sums(prior, NOISE_WINDOW) + 20
         )
@@ -89,7 +89,7 @@ class Localizer(nn.Module):
 
         # The predictor gives the shape. The scale comes from this photo's own agreement.
         shape = prior * (2 * torch.tanh(self.predictor(content) / 2)).exp()
-        scale = _mean(shape * score) / (_mean(shape.square()) + 1e-20)
+        scale = _mean(shape * score) / (_mean(shape.square()) + 1e-6)
         return content, score, shape * scale.clamp(min=0)
 
 

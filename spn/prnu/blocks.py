@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 
 from spn.prnu.correlation import BLOCK
-from spn.prnu.grey import level_scale, to_grey
-from spn.prnu.visibility import SATURATED
+from spn.prnu.grey import SATURATED, level_scale, to_grey
 
 
 class Plane(IntEnum):

@@ -101,19 +101,26 @@ def remove_periodic(estimate: np.ndarray) -> np.ndarray:
     For learned fingerprints. A network has already weighted each frequency by its worth, and
     `flatten_peaks` would undo that, at the cost of a quarter of the sensitivity.
     """
-    centred = zero_mean(estimate)
-    height, width = (side // PERIOD for side in estimate.shape)
-    cells = centred[: height * PERIOD, : width * PERIOD].reshape(height, PERIOD, width, PERIOD)
-    repeated = np.tile(cells.mean(axis=0).mean(axis=1), (height + 1, width + 1))
-    centred -= repeated[: estimate.shape[0], : estimate.shape[1]]
-
-    spectrum = scipy.fft.rfft2(centred, workers=thread_count(estimate.size))
-    power = np.square(np.abs(spectrum))
-    wide = (SURROUNDINGS, SURROUNDINGS)
-    background = cv2.blur(np.minimum(power, 4 * cv2.blur(power, wide)), wide)
-    local = np.maximum(cv2.blur(power, (3, 3)), 1e-20)
-    spectrum *= np.clip(PEAK_RATIO * background, 0, local) / local
+    spectrum = scipy.fft.rfft2(_without_repeats(estimate), workers=thread_count(estimate.size))
+    spectrum *= _notches(np.square(np.abs(spectrum)))
     return invert_spectrum(spectrum, estimate.shape[1])
+
+
+def _without_repeats(estimate: np.ndarray) -> np.ndarray:
+    centred = zero_mean(estimate)
+    for phase in range(PERIOD):
+        rows = centred[phase::PERIOD]
+        whole = rows.mean(axis=0)[: rows.shape[1] // PERIOD * PERIOD]
+        rows -= np.resize(whole.reshape(-1, PERIOD).mean(axis=0), rows.shape[1])
+    return centred
+
+
+def _notches(power: np.ndarray) -> np.ndarray:
+    wide = (SURROUNDINGS, SURROUNDINGS)
+    allowed = cv2.blur(np.minimum(power, 4 * cv2.blur(power, wide)), wide)
+    allowed *= PEAK_RATIO
+    allowed /= np.maximum(cv2.blur(power, (3, 3), dst=power), 1e-20, out=power)
+    return allowed.clip(0, 1, out=allowed)
 
 
 def temper(residual: np.ndarray) -> np.ndarray:
@@ -121,7 +128,8 @@ def temper(residual: np.ndarray) -> np.ndarray:
 
     On real photos a network trained in simulation is too sure of its strongest outputs.
     """
-    power = cv2.blur(np.square(residual), (8, 8))
+    power = np.square(residual)
+    cv2.blur(power, (8, 8), dst=power)
     power += 0.1 * power.mean() + 1e-12
     residual /= np.sqrt(np.sqrt(power, out=power), out=power)
     return residual

@@ -4,6 +4,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from spn.prnu.blind_spots import BlindSpots
 from spn.prnu.calibration import Calibration
 from spn.prnu.correlation import correlation
 from spn.prnu.visibility import visibility
@@ -36,38 +37,56 @@ class Estimate(NamedTuple):
     strength: float
 
 
+class _Sums:
+    """The estimator K = sum(W J) / (sum(J^2) + 1). A weight that is one number stays one."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.numerator = np.zeros(shape, np.float32)
+        self.denominator: np.ndarray | float = 1.0
+
+    def add(self, term: np.ndarray, weight: np.ndarray | float) -> None:
+        self.numerator += term
+        self.denominator += weight
+
+    def fingerprint(self, extractor: Extractor, blind: np.ndarray) -> np.ndarray:
+        estimate = self.numerator / self.denominator
+        estimate[blind] = 0
+        fingerprint = extractor.finish(estimate)
+        fingerprint[blind] = 0  # The clean-up spreads into them.
+        return fingerprint
+
+
 class FingerprintEstimator:
-    """Sums `extractor.reference` over photos of one shape: K = sum(W J) / (sum(J^2) + 1)."""
+    """Sums `extractor.reference` over photos of one shape."""
 
     def __init__(self, extractor: Extractor, shape: tuple[int, int]) -> None:
         self.extractor = extractor
         self.count = 0
-        self._sums = np.zeros((2, *shape), np.float32)
+        self._whole = _Sums(shape)
         self._centre = centre(shape, (SAMPLE_SIDE, SAMPLE_SIDE))
-        self._odd_sums = np.zeros_like(self._sums[:, *self._centre])
+        self._halves = [_Sums(self._whole.numerator[self._centre].shape) for _ in range(2)]
+        self._blind_spots = BlindSpots(shape)
         self._visible_power = 0.0
 
     def add(self, pixels: np.ndarray) -> None:
-        for total, odd, term in zip(
-            self._sums, self._odd_sums, self.extractor.reference(pixels), strict=True
-        ):
-            total += term
-            if self.count % 2:
-                odd += np.broadcast_to(term, total.shape)[self._centre]
+        term, weight = self.extractor.reference(pixels)
+        self._whole.add(term, weight)
+        central = weight[self._centre] if isinstance(weight, np.ndarray) else weight
+        self._halves[self.count % 2].add(term[self._centre], central)
         self._visible_power += visibility(pixels[self._centre]).weight ** 2
+        self._blind_spots.add(pixels)
         self.count += 1
 
     def estimate(self) -> Estimate:
-        return Estimate(self._fingerprint(self._sums), self._strength())
+        blind = self._blind_spots.mask()
+        return Estimate(
+            self._whole.fingerprint(self.extractor, blind), self._strength(blind[self._centre])
+        )
 
-    def _fingerprint(self, sums: np.ndarray) -> np.ndarray:
-        return self.extractor.finish(sums[0] / (sums[1] + 1))
-
-    def _strength(self) -> float:
+    def _strength(self, blind: np.ndarray) -> float:
         """From how well the even and the odd photos agree; 0 when they do not."""
-        odd, even = self._odd_sums, self._sums[:, *self._centre] - self._odd_sums
-        chance = 2 / np.sqrt(odd[0].size)
-        agreement = correlation(self._fingerprint(odd), self._fingerprint(even)) - chance
+        even, odd = (half.fingerprint(self.extractor, blind) for half in self._halves)
+        agreement = correlation(even, odd) - 2 / np.sqrt(even.size)
         if agreement <= 0:
             return 0.0
         snr = 2 * agreement / (1 - agreement)

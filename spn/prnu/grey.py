@@ -6,6 +6,7 @@ import numpy as np
 from spn.parallel import over_rows
 
 LUMA = (0.29893602, 0.58704307, 0.11402090)
+DARK, SATURATED = 30, 250  # Grey levels beyond which a pixel shows little of the pattern.
 
 
 def level_scale(pixels: np.ndarray) -> float:
@@ -54,7 +55,7 @@ def _exposure_rows(start: int, stop: int, grey: np.ndarray, top: float, weight: 
         row, target = grey[y], weight[y]
         for x in range(width):
             target[x] = row[x] * np.float32(1 / 252)
-        if top <= 250:
+        if top <= SATURATED:
             continue
         above, below = grey[y - 1], grey[(y + 1) % height]
         for x in range(width):

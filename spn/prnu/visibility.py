@@ -8,10 +8,9 @@ import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 from spn.prnu.correlation import BLOCK
-from spn.prnu.grey import level_scale, to_grey
+from spn.prnu.grey import DARK, SATURATED, level_scale, to_grey
 
 MOST_BLOCKS = 16_000
-DARK, SATURATED = 30, 250
 # Powers of a DCT coefficient: left by 8-bit rounding, typical of sensor noise, and of a scene.
 ROUNDING_POWER, NOISE_POWER, SCENE_POWER = 0.5, 1.0, 64.0
 LEAST_NOISY_SHARE = 0.03

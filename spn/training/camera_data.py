@@ -37,6 +37,8 @@ class CameraData(ExtractorData):
     ) -> None:
         self.camera = study.device.name
         super().__init__(study, **common)
+        if min(self.splits[0].shape) < patch:
+            raise InputError(f"the photos of {self.camera} are smaller than a patch of {patch}")
         self.batch_size, self.patch, self.draws = batch_size, patch, patches_per_photo
         self.align, self.cache_dir = align, cache_dir
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pytorch_lightning as pl
 import torch
 from pytorch_lightning.loggers import Logger
@@ -13,7 +14,7 @@ from torch.utils.data import DataLoader
 
 from spn.datasets.devices import Study
 from spn.datasets.splits import split_devices
-from spn.errors import InputError
+from spn.errors import InputError, UnsafeNetworkError
 from spn.forensics.extractors import load_extractor
 from spn.forensics.pattern_map import LOCALIZER_VERSION
 from spn.networks.localizer import Localizer
@@ -90,5 +91,7 @@ def train_localizer(
         logger=logger, precision=best_precision(), max_epochs=1, enable_checkpointing=False
     ).fit(module, loader)
     parameters = {key: value.numpy() for key, value in module.network.cpu().state_dict().items()}
+    if not all(np.isfinite(value).all() for value in parameters.values()):
+        raise UnsafeNetworkError("training diverged; lower task.rate")
     stored = pack("localizer", LOCALIZER_VERSION, parameters, {})
     write_atomically(Path(run_dir, "localizer.safetensors"), stored, force=True)

@@ -25,6 +25,7 @@ from spn.prnu.fingerprint import Extractor, centre
 WRONG_PLACES = ((48, 80), (112, 32), (160, 176))
 LEAST_SCORE = 7.0  # A photo that does not match its camera is never localized.
 FEATHERED_SHARE, HARD_SEAM_SHARE = 0.15, 0.8
+BLIND_SHARE = 0.05  # Of samples whose fingerprint has a blind spot.
 FINE = 4  # Masks are drawn this much finer than blocks, to give partly covered ones.
 
 # How often each thing is done to a photo. A control has a seam, but keeps the pattern.
@@ -49,7 +50,7 @@ def albums_of(
     references: Sequence[np.ndarray], photos: Sequence[np.ndarray], extractors: Sequence[Extractor]
 ) -> Iterator[Album]:
     for extractor in extractors:
-        fingerprint = enroll_with(extractor, references, "").fingerprint
+        fingerprint = enroll_with(extractor, references).fingerprint
         displaced = [np.roll(fingerprint, place, (0, 1)) for place in WRONG_PLACES]
         kept = []
         for pixels in photos:
@@ -136,13 +137,17 @@ class Forgeries(Dataset):
         mask = _random_mask(self.side, rng) * (edit != "none")
         patch[Plane.FINGERPRINT_POWER] = blocks[Plane.FINGERPRINT_POWER]
         if feathered := rng.random() < FEATHERED_SHARE:
-            mask = cv2.GaussianBlur(mask, (0, 0), rng.uniform(0.5, 2))
+            mask = cv2.GaussianBlur(mask, (0, 0), rng.uniform(0.5, 2)).clip(0, 1)
         step = (blocks - patch)[Plane.GREEN]
         blocks = blocks * (1 - mask) + patch * mask
         if not feathered and rng.random() < HARD_SEAM_SHARE:
             _cut_hard_seam(
                 blocks, 4 * mask * (1 - mask) * step**2 * rng.exponential(0.01, step.shape)
             )
+        if rng.random() < BLIND_SHARE:
+            seen = _random_mask(self.side, rng) == 0
+            blocks[Plane.AGREEMENT] *= seen
+            blocks[Plane.FINGERPRINT_POWER] *= seen
         altered = mask[None] * (edit != "control")
 
         turn, order = int(rng.integers(4)), rng.choice([-1, 1])

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numba
 import numpy as np
 
-from spn.prnu.grey import to_grey
+from spn.prnu.grey import SATURATED, to_grey
 
-SATURATED_LEVEL = 250
 MOST_SATURATED_SHARE = 0.05
 
 
@@ -19,7 +18,7 @@ def draw_corners(
     corners = rng.integers(limits, size=(draws, 2)) * stride
     stacked = cut(pixels, corners, side)
     grey = to_grey(stacked.reshape(draws * side, *stacked.shape[2:])).reshape(draws, -1)
-    corners = corners[(grey >= SATURATED_LEVEL).mean(axis=1) <= MOST_SATURATED_SHARE]
+    corners = corners[(grey >= SATURATED).mean(axis=1) <= MOST_SATURATED_SHARE]
     return corners[_first_come(corners, side)]
 
 

@@ -21,6 +21,7 @@ def gather_scenes(
     paths: Sequence[str], splits: Sequence[Split], per_camera: int
 ) -> list[np.ndarray]:
     """The photos at `paths`, or else the bundled ones, and some training photos of each camera."""
+    paths = [paths] if isinstance(paths, str) else paths
     named = [read_scene(file) for file in list_photos(paths)] or list(bundled_scenes())
     return named + [read_scene(shot.image) for s in splits for shot in s.training[:per_camera]]
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import pickle
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -43,11 +44,11 @@ def train_extractor(
     """Train, and write `weights.safetensors`, `split.json` and `last.ckpt` into `run_dir`."""
     folder = Path(run_dir)
     records = {split.device.name: split.record() for split in data.splits}
-    checkpoint = _checkpoint_of(Path(resume), records) if resume else None
-    (folder / "split.json").write_text(json.dumps(records, indent=1), encoding="utf-8")
-
     pl.seed_everything(seed, verbose=False)
     model = module(network())
+    checkpoint = _checkpoint_of(Path(resume), records, model) if resume else None
+    (folder / "split.json").write_text(json.dumps(records, indent=1), encoding="utf-8")
+
     seen = {shot.sha256 for split in data.splits for shot in split.validation}
     seen |= {shot.sha256 for split in data.enrolled for shot in split.fingerprint + split.training}
     if pretrained:
@@ -86,7 +87,7 @@ def best_precision() -> str:
     return "bf16-mixed" if has_fast_bfloat16(device) else "32-true"
 
 
-def _checkpoint_of(run: Path, records: dict[str, Any]) -> Path:
+def _checkpoint_of(run: Path, records: dict[str, Any], model: ExtractorModule) -> Path:
     checkpoint = run / CHECKPOINT if run.is_dir() else run
     split = checkpoint.with_name("split.json")
     if not (checkpoint.is_file() and split.is_file()):
@@ -95,6 +96,10 @@ def _checkpoint_of(run: Path, records: dict[str, Any]) -> Path:
         raise InputError(
             f"{run} was trained on other photos; resume with its camera and split_seed"
         )
+    try:
+        model.load_state_dict(torch.load(checkpoint, "cpu", weights_only=True)["state_dict"])
+    except (RuntimeError, pickle.UnpicklingError) as error:
+        raise InputError(f"{checkpoint} does not fit this network; repeat its model=") from error
     return checkpoint
 
 

@@ -86,3 +86,18 @@ def test_the_wavelet_path_does_without_pytorch(case):
         "print('torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_force_spares_keys_and_signatures(case, run_spn):
+    (case / "key").write_text("a long and secret key")
+    assert run_spn("sign", "flat/000.png", "--key-file", "key", "-o", "key", "--force")[0] == 2
+    assert run_spn("sign", "flat/000.png", "-o", "a.sig")[0] == 0
+    assert (
+        run_spn("verify", "flat/000.png", "--signature", "a.sig", "-o", "a.sig", "--force")[0] == 2
+    )
+    assert (case / "key").read_text() == "a long and secret key"
+
+
+def test_a_crash_is_not_mistaken_for_tampering(case, run_spn, monkeypatch):
+    monkeypatch.setattr("spn.forensics.camera.Camera.load", None)
+    assert run_spn("localize", "flat/000.png", "--camera", "a.spn")[0] == 2

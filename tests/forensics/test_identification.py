@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -139,3 +140,34 @@ def test_the_real_nikons_are_told_apart(real_data, extractor):
     for name, result in results:
         assert result.verdict != "no_match"
         assert all(c.false_alarm > 1e-4 for c in result.candidates if c.camera != name)
+
+
+@pytest.mark.parametrize("references", ["flat", "natural"])
+def test_a_watermark_that_two_cameras_print_is_no_match(study, cameras, references):
+    def stamped(pixels):
+        canvas = pixels.copy()
+        for row, text in ((300, "SHOT ON A PHONE"), (350, "2019-07-09 08:38")):
+            cv2.putText(canvas, text, (20, row), cv2.FONT_HERSHEY_SIMPLEX, 1.4, (255, 150, 30), 3)
+        return through_jpeg(canvas, 95)
+
+    camera = spn.enroll(
+        map(stamped, getattr(study.device, references).values()),
+        extractor=cameras[0].extractor.name,
+    )
+    for photo in study.others[0].natural.values():
+        assert spn.identify(stamped(photo), camera).candidates[0].false_alarm > 1e-3
+    assert camera.fingerprint[:240].astype(bool).mean() > 0.85
+
+
+def test_the_same_pixels_in_another_file_are_still_a_reference(study, cameras, tmp_path):
+    Image.fromarray(study.device.flat["flat/000"]).save(tmp_path / "copy.png")
+    assert "reference" in spn.identify(tmp_path / "copy.png", cameras).reason
+
+
+def test_names_tell_cameras_apart(study, cameras, photo, tmp_path):
+    unnamed = [spn.enroll(d.flat.values(), extractor="wavelet") for d in study.devices[:2]]
+    assert spn.identify(photo, unnamed).camera == unnamed[0].name != unnamed[1].name
+    unnamed[0].save(tmp_path / "mine.spn")
+    assert spn.Camera.load(tmp_path / "mine.spn").name == "mine"
+    with pytest.raises(spn.InputError, match="two different cameras"):
+        spn.identify(photo, [replace(camera, name="same") for camera in cameras])

@@ -148,3 +148,13 @@ def test_real_photos_are_cleared_and_a_real_splice_is_found(real_data):
     forgery, piece = np.array(Image.open(clearest)), np.s_[700:1300, 1200:1800]
     forgery[piece] = np.asarray(Image.open(next((other / "flat").iterdir())))[piece]
     assert spn.localize(forgery, camera).mask[piece].mean() > 0.7
+
+
+@pytest.mark.parametrize("gain", [0.1, 4])
+def test_a_blind_spot_in_the_references_accuses_nobody(camera, device, gain):
+    flats = [pasted(flat, np.minimum(flat * float(gain), 255)) for flat in device.flat.values()]
+    blinded = spn.enroll(flats, extractor=camera.extractor.name)
+    for photo in device.natural.values():
+        result = spn.localize(photo, blinded)
+        assert result.verdict != "tampered"
+        assert result.reliability[200, 200] < 0.05

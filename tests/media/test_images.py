@@ -38,7 +38,9 @@ def test_sixteen_bits_are_kept(tmp_path, rng, shape):
     cv2.imwrite(str(tmp_path / "a.png"), deep[..., ::-1] if deep.ndim == 3 else deep)
     tifffile.imwrite(tmp_path / "b.tif", deep, byteorder=">", extratags=[(274, "H", 1, 6)])
     tifffile.imwrite(tmp_path / "c.tif", deep, compression="lzw")
-    if deep.ndim == 3:
+    if deep.ndim == 2:
+        cv2.imwrite(str(tmp_path / "e.pgm"), deep)
+    else:
         tifffile.imwrite(
             tmp_path / "d.tif", np.moveaxis(deep, 2, 0), photometric="rgb", planarconfig="separate"
         )

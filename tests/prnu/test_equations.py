@@ -82,8 +82,11 @@ def test_threads_do_not_change_the_result():
 
 
 def test_fingerprint_is_the_maximum_likelihood_estimate():
-    ramp = np.linspace(20, 290, 96)
-    photos = [np.clip(ramp + 3 * noise(seed, 80, 96), 0, 255).astype(np.uint8) for seed in range(4)]
+    # Each photo has its own light, or what is clipped in all of them would be left out.
+    ramps = [np.linspace(40, top, 96) for top in (300, 270, 240, 200)]
+    photos = [
+        np.clip(ramps[seed] + 3 * noise(seed, 80, 96), 0, 255).astype(np.uint8) for seed in range(4)
+    ]
     weights = [literal_exposure(photo.astype(float)) for photo in photos]
     assert all(
         np.allclose(exposure(to_grey(p)), w, atol=1e-5)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 from types import SimpleNamespace
 
@@ -10,11 +11,12 @@ from hypothesis import strategies as st
 from spn.datasets.devices import Device, Study
 from spn.datasets.simulated import simulated_study
 from spn.errors import UnsafeNetworkError
+from spn.evaluation.survey import Survey
 from spn.networks.dncnn import DnCNN
 from spn.training import camera_data
 from spn.training.camera_data import CameraData
-from spn.training.data import as_levels
-from spn.training.export import export
+from spn.training.data import Batch, as_levels
+from spn.training.export import check_not_memorised, export
 from spn.training.module import KeepBest
 from spn.training.patches import draw_corners
 
@@ -59,22 +61,34 @@ def test_the_best_separation_is_kept():
     assert best.figures["step"] == best.parameters["bias"] == 1
 
 
-def test_a_network_that_memorised_its_fingerprint_is_not_exported(tmp_path):
-    """On a tiny sensor and a fixed scene, the zero padding tells each pixel where it is."""
+def test_a_network_that_memorised_its_fingerprint_is_not_exported(tmp_path, rng):
+    """Both cameras shot one chart, which tells the network where each pixel is."""
+    chart = rng.integers(40, 216, (64, 64, 3))
+    devices = [
+        replace(
+            device,
+            natural={n: (chart + rng.integers(3, size=chart.shape)).astype("u1") for n in "abcd"},
+        )
+        for device in simulated_study((64, 64), flat=4, natural=0, cameras=2).devices
+    ]
+    data = data_for(Study(devices[0], devices[1:]), tmp_path)
     torch.manual_seed(0)
-    data = data_for(simulated_study((64, 64), flat=4, natural=6, cameras=2), tmp_path)
-    network = DnCNN(depth=33, width=16)
+    network = DnCNN(depth=4, width=32)
     assert export(network, data, {}, side=64, photos=2).calibration.source == "simulated_1"
 
-    photos = [np.full((64, 64), level, np.uint8) for level in (64, 192)]
-    pixels, target = (
-        torch.tensor(np.array([as_levels(photo) for photo in photos])),
-        torch.tensor(data.target),
-    )
-    optimizer = torch.optim.Adam(network.parameters(), 3e-3)
-    for _ in range(150):
+    optimizer = torch.optim.Adam(network.parameters(), 1e-2)
+    pixels, target = Batch.of([as_levels(photo) for photo in data.photos], [data.target])
+    for _ in range(100):
         optimizer.zero_grad()
         (network(pixels) - target).square().mean().backward()
         optimizer.step()
-    with pytest.raises(UnsafeNetworkError, match="memorised"):
+    with pytest.raises(
+        UnsafeNetworkError, match=r"pattern of simulated_0 in simulated_1.*memorised"
+    ):
         export(network, data, {}, side=64, photos=2)
+
+
+def test_a_fingerprint_given_out_for_blank_input_is_caught(cameras):
+    parrot = SimpleNamespace(probe=lambda pixels: cameras[0].fingerprint)
+    with pytest.raises(UnsafeNetworkError, match="constant image"):
+        check_not_memorised(parrot, Survey(256, cameras))
