@@ -40,7 +40,7 @@ def random_view(
     # Real photos are full of upright edges, so half the views keep them.
     angle = rng.uniform(0, 360) if rng.random() < 0.5 else 90 * rng.integers(4) + rng.normal(0, 2)
     reach = int(np.hypot(*shape) / zoom / 2) + 3
-    row, column = (rng.integers(side) for side in scene.shape[:2])
+    row, column = (int(rng.integers(side)) for side in scene.shape[:2])
     top, left = max(row - reach, 0), max(column - reach, 0)
     part = scene[top : row + reach, left : column + reach].astype(np.float32)
     centre = float(column - left), float(row - top)

@@ -24,6 +24,7 @@ Verdict = Literal["tampered", "authentic", "inconclusive"]
 LEAST_LOGIT = 2.0
 LEAST_SHORTFALL = 2.0
 MOST_REMAINING = 0.6
+MOST_FOUND = 2.5  # Or a quarter of the expected score, since an outline takes in some of its rim.
 THRESHOLD_BLOCKS = 96 * 96  # In larger photos the odds are divided among more places.
 SUSPICION_MARGIN = 1.0
 
@@ -137,7 +138,7 @@ def suspects(found: PatternMap) -> Iterator[tuple[float, Region, tuple[slice, sl
             float(np.quantile(logit, 0.9)) - LEAST_LOGIT - penalty,
             # A score below 0 is chance or a fault of the model, not more absence.
             due - max(reached, 0) - math.sqrt(LEAST_SHORTFALL**2 + 2 * penalty),
-            MOST_REMAINING * due - reached,
+            min(MOST_REMAINING * due, max(MOST_FOUND, due / 4)) - reached,
         )
         rows, columns = box
         corners = (BLOCK * edge for edge in (columns.start, rows.start, columns.stop, rows.stop))

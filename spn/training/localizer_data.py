@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy import special
 from torch.utils.data import Dataset
 
 from spn.datasets.crops import read_window
@@ -26,6 +27,7 @@ WRONG_PLACES = ((48, 80), (112, 32), (160, 176))
 LEAST_SCORE = 7.0  # A photo that does not match its camera is never localized.
 FEATHERED_SHARE, HARD_SEAM_SHARE = 0.15, 0.8
 BLIND_SHARE = 0.05  # Of samples whose fingerprint has a blind spot.
+UNEVEN_SHARE = 0.4
 FINE = 4  # Masks are drawn this much finer than blocks, to give partly covered ones.
 
 # How often each thing is done to a photo. A control has a seam, but keeps the pattern.
@@ -101,6 +103,41 @@ def simulated_albums(
     return albums_of(references, others, extractors)
 
 
+class _Fading(NamedTuple):
+    """How much of the pattern remains: `overall`, and less in content of one random kind.
+
+    Real cameras lose it in ways that no predictor foresees, such as a sky that was clipped
+    before its tones were mapped. The network must not call that a forgery.
+    """
+
+    overall: float
+    depth: float = 0.0
+    direction: Sequence[float] | np.ndarray = (1, 0, 0, 0)
+    threshold: float = 0.0
+
+    @classmethod
+    def draw(cls, rng: np.random.Generator) -> "_Fading":
+        depth = rng.uniform(0.3, 0.9) * (rng.random() < UNEVEN_SHARE)
+        return cls(
+            min(1, rng.uniform(0.6, 1.6)), depth, rng.standard_normal(4), rng.uniform(0.2, 1.6)
+        )
+
+    def kept(self, blocks: np.ndarray) -> np.ndarray:
+        red, green, blue = blocks[Plane.RED : Plane.BLUE + 1]
+        traits = [
+            green / 50,
+            (red - green) / 20,
+            (blue - green) / 20,
+            np.log(blocks[Plane.DETAIL] + 0.1) / 2,
+        ]
+        kind = cv2.blur(np.tensordot(self.direction, traits, 1), (3, 3))
+        kind = (kind - kind.mean()) / (kind.std() + 1e-6)
+        return self.overall * (1 - self.depth * special.expit(4 * (kind - self.threshold)))
+
+
+ABSENT = _Fading(0)
+
+
 class Forgeries(Dataset):
     """Seeded samples of (blocks, learned, altered share of each block), `side` blocks wide."""
 
@@ -119,21 +156,21 @@ class Forgeries(Dataset):
         rng = np.random.default_rng([self.seed, index])
         album, number = self.photos[rng.integers(len(self.photos))]
         photo = album.photos[number]
-        window, kept = self._window(photo, rng), min(1, rng.uniform(0.55, 1.4))
-        blocks = self._cut(photo, window, kept, rng)
+        window, fading = self._window(photo, rng), _Fading.draw(rng)
+        blocks = self._cut(photo, window, fading, rng)
         edit = rng.choice(list(EDITS), p=list(EDITS.values()))
         if edit == "control":
             sibling = album.photos[number - rng.integers(1, len(album.photos))]
-            patch = self._cut(sibling, window, kept, rng)
+            patch = self._cut(sibling, window, _Fading.draw(rng), rng)
         elif edit == "splice":
             donors = self.donors[album.learned]
             donor = donors[rng.integers(len(donors))]
-            patch = self._cut(donor, self._window(donor, rng), 0, rng)
+            patch = self._cut(donor, self._window(donor, rng), ABSENT, rng)
         elif edit == "copy_move":
-            moved = self._cut(photo, self._window(photo, rng), 0, rng)
+            moved = self._cut(photo, self._window(photo, rng), ABSENT, rng)
             patch = np.roll(moved, rng.integers(8, self.side, size=2), (1, 2))
         else:
-            patch = self._cut(photo, window, 0, rng)
+            patch = self._cut(photo, window, ABSENT, rng)
         mask = _random_mask(self.side, rng) * (edit != "none")
         patch[Plane.FINGERPRINT_POWER] = blocks[Plane.FINGERPRINT_POWER]
         if feathered := rng.random() < FEATHERED_SHARE:
@@ -162,10 +199,11 @@ class Forgeries(Dataset):
 
     @staticmethod
     def _cut(
-        photo: Summarised, window: tuple[slice, slice], kept: float, rng: np.random.Generator
+        photo: Summarised, window: tuple[slice, slice], fading: _Fading, rng: np.random.Generator
     ) -> np.ndarray:
-        """A copy in which `kept` of the pattern remains, and fresh noise makes up the rest."""
+        """A copy in which part of the pattern remains, and fresh noise makes up the rest."""
         blocks = photo.blocks[:, *window].copy()
+        kept = fading.kept(blocks)
         mix = rng.standard_normal(len(photo.wrong))
         noise = np.tensordot(mix / np.linalg.norm(mix), photo.wrong[:, *window], 1)
         blocks[Plane.AGREEMENT] = kept * blocks[Plane.AGREEMENT] + np.sqrt(1 - kept**2) * noise
