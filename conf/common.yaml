@@ -15,6 +15,7 @@ simulation:
   captures: 300
   localizer_cameras: 44
   localizer_side: 640
+  localizer_steps: 6000
 calibration:
   side: 768
   photos: 8

@@ -11,6 +11,7 @@ simulation:
   captures: 8
   localizer_cameras: 4
   localizer_side: 192
+  localizer_steps: 2
 calibration:
   side: 128
   photos: 2

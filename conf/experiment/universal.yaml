@@ -15,5 +15,6 @@ data:
   validation_photos: 6
 trainer:
   max_epochs: 56
-  check_val_every_n_epoch: 8
+  # The annealed last epoch is best, by less than the noise of this validation.
+  check_val_every_n_epoch: ${trainer.max_epochs}
   gradient_clip_val: 1.0

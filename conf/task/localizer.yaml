@@ -11,6 +11,6 @@ scenes: []
 simulated_cameras: ${simulation.localizer_cameras}
 side: ${simulation.localizer_side}
 photos: 7
-steps: 5000
+steps: ${simulation.localizer_steps}
 batch_size: 12
 rate: 4.0e-3

@@ -79,7 +79,7 @@ class Batch:
 
     def protect(self, output: Path) -> None:
         """Evidence, keys and models are read-only, even under `--force`."""
-        inputs = filter(os.path.exists, [*self.files, *self._also_read])
+        inputs = filter(os.path.exists, [*map(str, self.files), *self._also_read])
         if output.exists() and any(map(output.samefile, inputs)):
             raise OutputError(f"{output} is one of the inputs, so it will not be replaced")
 
