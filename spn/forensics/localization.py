@@ -21,12 +21,12 @@ from spn.prnu.correlation import BLOCK
 Verdict = Literal["tampered", "authentic", "inconclusive"]
 
 # A region is tampered when both the network and a plain test of its pattern say so.
-LEAST_LOGIT = 2.0
+LEAST_LOGIT = 3.0
 LEAST_SHORTFALL = 2.0
 MOST_REMAINING = 0.6
 MOST_FOUND = 2.5  # Or a quarter of the expected score, since an outline takes in some of its rim.
 THRESHOLD_BLOCKS = 96 * 96  # In larger photos the odds are divided among more places.
-SUSPICION_MARGIN = 1.0
+SUSPICION_MARGIN = 1.5
 
 RELIABILITY_WINDOW = 17  # Blocks: a region of about 136 x 136 pixels.
 RELIABLE = 0.25

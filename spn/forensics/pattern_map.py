@@ -3,15 +3,18 @@
 import functools
 from typing import TYPE_CHECKING, NamedTuple
 
+import cv2
 import numpy as np
 
 from spn.forensics.extractors import MODELS
+from spn.prnu.blocks import merge_blocks
 from spn.storage import unpack
 
 if TYPE_CHECKING:
     from spn.networks.localizer import Localizer
 
 LOCALIZER_VERSION = 1
+LEAST_SIDE = 60  # Blocks; a smaller map would be unlike those the network learned from.
 
 
 class PatternMap(NamedTuple):
@@ -29,6 +32,16 @@ class PatternMap(NamedTuple):
 
 
 def map_pattern(blocks: np.ndarray, *, learned: bool) -> PatternMap:
+    """A large photo is also mapped with larger blocks, so that large regions fit the network."""
+    found = _map_once(blocks, learned)
+    height, width = blocks.shape[1:]
+    if min(height, width) >= 2 * LEAST_SIDE:
+        coarse = map_pattern(merge_blocks(blocks), learned=learned).logit
+        np.maximum(found.logit, cv2.resize(coarse, (width, height)), out=found.logit)
+    return found
+
+
+def _map_once(blocks: np.ndarray, learned: bool) -> PatternMap:
     """The mean over the four quarter turns of the photo, which steadies the map."""
     import torch
 

@@ -44,6 +44,20 @@ def agreement(residual: np.ndarray, fingerprint: np.ndarray) -> tuple[np.ndarray
     return block_means(residual * fingerprint) / norm, fingerprint_power, residual_power
 
 
+def merge_blocks(blocks: np.ndarray) -> np.ndarray:
+    """The planes of `summarise` for blocks of twice the side."""
+
+    def norm(planes: np.ndarray) -> np.ndarray:
+        return np.sqrt(planes[Plane.FINGERPRINT_POWER] * planes[Plane.RESIDUAL_POWER]) + 1e-12
+
+    products = blocks.copy()
+    products[Plane.AGREEMENT] *= norm(blocks)
+    size = blocks.shape[2] // 2, blocks.shape[1] // 2
+    merged = np.array([cv2.resize(plane, size, interpolation=cv2.INTER_AREA) for plane in products])
+    merged[Plane.AGREEMENT] /= norm(merged)
+    return merged
+
+
 def block_means(plane: np.ndarray) -> np.ndarray:
     """Means of whole blocks; a remainder at the bottom or right is dropped."""
     rows, columns = plane.shape[0] // BLOCK, plane.shape[1] // BLOCK

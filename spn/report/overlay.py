@@ -18,16 +18,15 @@ MISSING, UNKNOWN = "#e69f00", "#56b4e9"
 
 def overlay(pixels: np.ndarray, result: Localization) -> bytes:
     """A PNG of the photo in grey, with the altered and the unreadable parts marked."""
-    grey, mask, reliability = (
-        _shrunk(p) for p in (to_grey(pixels), result.mask, result.reliability)
-    )
+    doubtful = (result.reliability < RELIABLE) | (result.probability > 0.5)
+    grey, mask, unknown = map(_shrunk, (to_grey(pixels), result.mask, doubtful & ~result.mask))
     height, width = grey.shape
     figure = Figure(
         (max(9, width / 150), max(3, height / 150) + 1.2), dpi=150, layout="constrained"
     )
     axes = figure.subplots()
     axes.imshow(grey, cmap="gray", vmin=0, vmax=255)
-    if (unknown := (reliability < RELIABLE) & (mask < 0.5)).any():
+    if unknown.max() > 0.5:
         axes.contourf(unknown, [0.5, 2], colors=UNKNOWN, alpha=0.35, hatches=["//"])
     if mask.max() > 0.5:
         axes.contourf(mask, [0.5, 2], colors=MISSING, alpha=0.5)

@@ -11,6 +11,7 @@ from scipy.ndimage import uniform_filter
 import spn
 from spn.datasets.simulated import simulated_device
 from spn.networks.localizer import window_sums
+from spn.prnu.blocks import merge_blocks, summarise
 from spn.prnu.predictor import sliding_correlation
 
 SHAPE = (509, 643)
@@ -158,3 +159,12 @@ def test_a_blind_spot_in_the_references_accuses_nobody(camera, device, gain):
         result = spn.localize(photo, blinded)
         assert result.verdict != "tampered"
         assert result.reliability[200, 200] < 0.05
+
+
+def test_merged_blocks_keep_the_mean_product(rng):
+    residual, fingerprint = rng.standard_normal((2, 64, 96), np.float32)
+    merged = merge_blocks(summarise(np.zeros((64, 96), np.uint8), residual, fingerprint))
+    product = merged[0] * np.sqrt(merged[1] * merged[2])
+    assert np.allclose(
+        product, (residual * fingerprint).reshape(4, 16, 6, 16).mean((1, 3)), atol=1e-5
+    )
