@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import sys
+import warnings
 from pathlib import Path
 
 from hydra.errors import InstantiationException
@@ -19,6 +20,8 @@ log = logging.getLogger(__name__)
 def run_task(config: DictConfig) -> None:
     """Call the task, and write the figures it returns to `metrics.json` in the run folder."""
     os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+    # Hydra puts its own files in the run folder first, which Lightning takes for an old run.
+    warnings.filterwarnings("ignore", ".* directory .* exists and is not empty")
     try:
         metrics = instantiate(config.task, _convert_="all")
     except (InstantiationException, MissingMandatoryValue) as error:

@@ -37,6 +37,8 @@ ORIENTATIONS = {
 _UNDOES = {6: 8, 8: 6}  # Every other orientation is its own inverse.
 
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)  # MAX_PIXELS rules.
+# Damage either raises an error that names the file, or touches only metadata that is not used.
+warnings.filterwarnings("ignore", "Corrupt EXIF|Truncated File Read", module="PIL")
 
 
 @dataclass(frozen=True)
