@@ -14,6 +14,9 @@ MOST_BLOCKS = 16_000
 # Powers of a DCT coefficient: left by 8-bit rounding, typical of sensor noise, and of a scene.
 ROUNDING_POWER, NOISE_POWER, SCENE_POWER = 0.5, 1.0, 64.0
 LEAST_NOISY_SHARE = 0.03
+# Power at frequencies 3 to 7 over that at 1 and 2. A plain ramp gives 0.015.
+LEAST_SHARPNESS, CLEAR_WEIGHT = 0.03, 0.05
+_IS_FINE = np.maximum(*np.indices((BLOCK, BLOCK))).ravel()[1:] >= 3
 
 
 class Visibility(NamedTuple):
@@ -45,4 +48,8 @@ def visibility(pixels: np.ndarray) -> Visibility:
     # Clipping at black adds small coefficients too, and no pattern with them.
     usable = ~saturated & ~smooth & (levels.min(axis=1) > 0)
     weight = np.sqrt(np.mean(np.square(level / 255 * noisy * usable)))
+    is_soft = power[:, _IS_FINE].sum() < LEAST_SHARPNESS * power[:, ~_IS_FINE].sum()
+    if is_soft and weight < CLEAR_WEIGHT:
+        # Enlarged or smoothed: its small coefficients are the tails of slopes, not noise.
+        smooth = ~dark & ~saturated
     return Visibility(float(weight), *(float(part.mean()) for part in (dark, saturated, smooth)))

@@ -171,3 +171,12 @@ def test_names_tell_cameras_apart(study, cameras, photo, tmp_path):
     assert spn.Camera.load(tmp_path / "mine.spn").name == "mine"
     with pytest.raises(spn.InputError, match="two different cameras"):
         spn.identify(photo, [replace(camera, name="same") for camera in cameras])
+
+
+def test_a_real_photo_that_was_shrunk_and_enlarged_is_not_excluded(real_data):
+    body = real_data / "dresden/Nikon_D70_0"
+    camera = spn.enroll(body / "flat", extractor="wavelet")
+    for path in sorted((body / "nat").iterdir()):
+        photo = Image.open(path)
+        blurred = photo.reduce(3).resize(photo.size, Image.Resampling.BICUBIC)
+        assert spn.identify(np.asarray(blurred), camera, "none").verdict != "no_match"
