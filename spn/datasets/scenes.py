@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 import skimage
 
+from hashing.pixels import as_rgb8
 from spn.media.images import ImageLike, read_pixels
 
 # Colour photos inside the scikit-image wheel; its other samples are downloaded on first use.
@@ -24,11 +25,10 @@ def bundled_scenes() -> tuple[np.ndarray, ...]:
 
 def read_scene(image: ImageLike) -> np.ndarray:
     """A photo as (H, W, 3) uint8, shrunk when large so that its own noise averages out."""
-    pixels = read_pixels(image, at_least=SCENE_SIDE)
-    pixels = cv2.convertScaleAbs(pixels, alpha=255 / np.iinfo(pixels.dtype).max)
+    pixels = as_rgb8(read_pixels(image, at_least=SCENE_SIDE))
     if (scale := SCENE_SIDE / min(pixels.shape[:2])) < 1:
         pixels = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    return pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+    return pixels
 
 
 def random_view(

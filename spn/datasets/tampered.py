@@ -10,6 +10,7 @@ import numpy as np
 from hashing.pixels import as_rgb8
 from spn.datasets.crops import Window, read_window
 from spn.datasets.forgeries import forge
+from spn.datasets.forgeries_sources import random_photo
 from spn.datasets.splits import Shot
 from spn.errors import InputError, MissingDataError
 from spn.media.files import list_photos
@@ -97,7 +98,7 @@ def generate_cases(
         pixels = as_rgb8(read_window(shot, window))
         yield Case(shot.name, UNTOUCHED, pixels, np.zeros(pixels.shape[:2], bool))
         for kind, edit in GENERATED.items():
-            donor = as_rgb8(donors[int(rng.integers(len(donors)))])
+            donor = as_rgb8(random_photo(donors, rng))
             if forgery := forge(pixels, edit, rng, donor=donor, areas=AREAS):
                 yield Case(shot.name, kind, forgery.pixels, forgery.mask)
 

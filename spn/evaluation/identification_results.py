@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from spn.evaluation.metrics import Roc
+from spn.evaluation.metrics import Roc, separation
 from spn.evaluation.tables import show_table
 
 
@@ -101,12 +101,12 @@ def _pooled(
 
 
 def _figures(right: list[float], wrong: list[float]) -> dict[str, Any]:
-    roc, spread = Roc.of(right, wrong), np.sqrt(np.mean(np.square(wrong)))
+    roc = Roc.of(right, wrong)
     return {
         "auc": roc.auc,
         "equal_error_rate": roc.equal_error_rate,
         "detection_at_1pct": roc.detection_at(0.01),
-        "separation": float((np.mean(right) - np.mean(wrong)) / spread) if spread else 0.0,
+        "separation": separation(right, wrong),
         "median_correlation": float(np.median(right)),
         "wrong_median": float(np.median(wrong)),
         "wrong_deviation": float(np.std(wrong)),

@@ -9,6 +9,12 @@ from sklearn.metrics import auc, roc_curve
 Scores = Sequence[float] | np.ndarray
 
 
+def separation(positive: Scores, negative: Scores) -> float:
+    """The gap between the means, in RMS of the negative scores; 0 if those are all 0."""
+    spread = np.sqrt(np.mean(np.square(negative)))
+    return float((np.mean(positive) - np.mean(negative)) / spread) if spread else 0.0
+
+
 class Roc(NamedTuple):
     """False-alarm and detection rates, as the threshold falls."""
 

@@ -110,7 +110,7 @@ def localize_probe(probe: Probe, camera: Camera) -> Localization:
     checked = float(np.mean(reliability >= RELIABLE))
 
     regions, altered, strongest = [], np.zeros_like(found.logit), -math.inf
-    for margin, region, box, inside in suspects(found):
+    for margin, region, box, inside in _suspects(found, reliability):
         strongest = max(strongest, margin)
         if margin >= 0:
             regions.append(region)
@@ -122,10 +122,11 @@ def localize_probe(probe: Probe, camera: Camera) -> Localization:
     return Localization(photo.sha256, verdict, reason, match, checked, tuple(regions), *maps)
 
 
-def suspects(found: PatternMap) -> Iterator[tuple[float, Region, tuple[slice, slice], np.ndarray]]:
+def _suspects(
+    found: PatternMap, reliability: np.ndarray
+) -> Iterator[tuple[float, Region, tuple[slice, slice], np.ndarray]]:
     """Each likely region: by how much it clears its weakest test, then where it lies."""
     labels, _ = ndimage.label(found.logit > 0, np.ones((3, 3)))
-    reliability = _reliability(found)
     penalty = math.log(max(1, found.logit.size / THRESHOLD_BLOCKS))
     for number, box in enumerate(ndimage.find_objects(labels), 1):
         inside = labels[box] == number

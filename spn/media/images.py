@@ -92,10 +92,11 @@ def read_shape(path: StrPath) -> tuple[int, int]:
 def read_pixels(
     image: ImageLike, *, upright: bool = False, at_least: int | None = None
 ) -> np.ndarray:
-    """The pixels of `read_photo`, without the cost of hashing an array."""
+    """The pixels of `read_photo`, without the cost of a digest."""
     if not isinstance(image, str | os.PathLike):
         return _checked(image)
-    return read_photo(image, upright=upright, at_least=at_least).pixels
+    with _opened(image) as (file, picture):
+        return _decode(file, picture, upright, at_least)[0]
 
 
 def orient(pixels: np.ndarray, orientation: int) -> np.ndarray:

@@ -32,6 +32,10 @@ def luma(pixels: torch.Tensor) -> torch.Tensor:
     return (red * LUMA[0]).add_(green, alpha=LUMA[1]).add_(blue, alpha=LUMA[2])[:, None]
 
 
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
 def has_fast_bfloat16(device: torch.device) -> bool:
     """Whether the hardware computes in bfloat16 itself; emulating it is slower than float32."""
     if device.type == "cuda":

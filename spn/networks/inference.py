@@ -7,7 +7,7 @@ from itertools import pairwise, product
 import numpy as np
 import torch
 
-from spn.networks.base import Network, has_fast_bfloat16
+from spn.networks.base import Network, best_device, has_fast_bfloat16
 from spn.prnu.grey import level_scale
 
 TILE = {"cpu": 768, "cuda": 2048}
@@ -25,7 +25,7 @@ class TiledNetwork:
     def __init__(
         self, network: Network, *, reduced_precision: bool, tile: int | None = None
     ) -> None:
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = best_device()
         self.bfloat16 = (
             reduced_precision
             and has_fast_bfloat16(self.device)

@@ -14,6 +14,7 @@ from scipy import special
 from torch.utils.data import Dataset
 
 from spn.datasets.crops import read_window
+from spn.datasets.forgeries import random_window
 from spn.datasets.simulated import simulated_device
 from spn.datasets.simulator import random_pipeline
 from spn.datasets.splits import Split
@@ -194,8 +195,7 @@ class Forgeries(Dataset):
         return blocks, np.float32(album.learned), altered
 
     def _window(self, photo: Summarised, rng: np.random.Generator) -> tuple[slice, slice]:
-        top, left = (rng.integers(length - self.side + 1) for length in photo.blocks.shape[1:])
-        return np.s_[top : top + self.side, left : left + self.side]
+        return random_window(photo.blocks.shape[1:], (self.side, self.side), rng)
 
     @staticmethod
     def _cut(

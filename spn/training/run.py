@@ -14,7 +14,7 @@ from pytorch_lightning.loggers import Logger
 
 from spn.errors import FormatError, InputError
 from spn.forensics.extractors import NetworkExtractor, load_extractor
-from spn.networks.base import Network, has_fast_bfloat16
+from spn.networks.base import Network, best_device, has_fast_bfloat16
 from spn.networks.weights import FILE_NAME, Weights
 from spn.training.data import ExtractorData
 from spn.training.export import export
@@ -83,8 +83,7 @@ def train_extractor(
 
 
 def best_precision() -> str:
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    return "bf16-mixed" if has_fast_bfloat16(device) else "32-true"
+    return "bf16-mixed" if has_fast_bfloat16(best_device()) else "32-true"
 
 
 def _checkpoint_of(run: Path, records: dict[str, Any], model: ExtractorModule) -> Path:

@@ -1,4 +1,4 @@
-"""Right-camera and wrong-camera photos on which an extractor is validated and calibrated."""
+"""Right-camera and wrong-camera photos on which an extractor is validated."""
 
 import functools
 from collections.abc import Sequence
@@ -10,9 +10,11 @@ import numpy as np
 from spn.datasets.crops import common_shape, read_window, tiles
 from spn.datasets.simulated import stranger
 from spn.datasets.splits import Split, interleave
+from spn.evaluation.metrics import separation
+from spn.forensics.enrolment import enroll_with
 from spn.forensics.extractors import WaveletExtractor
 from spn.prnu.correlation import correlation
-from spn.prnu.fingerprint import Extractor, FingerprintEstimator, centre
+from spn.prnu.fingerprint import Extractor, centre
 
 TILE = 128
 
@@ -33,14 +35,8 @@ class Trial:
     right: list[np.ndarray]
     wrong: list[np.ndarray]
 
-    def fingerprint(self, extractor: Extractor) -> np.ndarray:
-        estimator = FingerprintEstimator(extractor, self.references[0].shape[:2])
-        for pixels in self.references:
-            estimator.add(pixels)
-        return estimator.estimate().fingerprint
-
     def measure(self, extractor: Extractor) -> Separation:
-        fingerprint = self.fingerprint(extractor)
+        fingerprint = enroll_with(extractor, self.references).fingerprint
         windows = list(tiles(fingerprint.shape, min(TILE, *fingerprint.shape)))
         right, wrong = (
             np.array(
@@ -52,9 +48,7 @@ class Trial:
             )
             for photos in (self.right, self.wrong)
         )
-        spread = np.sqrt(np.mean(wrong**2))
-        gap = (right.mean() - wrong.mean()) / spread if spread else 0
-        return Separation(float(right.mean()), float(wrong.mean()), float(gap))
+        return Separation(float(right.mean()), float(wrong.mean()), separation(right, wrong))
 
     @functools.cached_property
     def wavelet(self) -> Separation:

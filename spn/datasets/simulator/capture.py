@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from spn.datasets.operations import scale
 from spn.datasets.simulator.compression import through_h264, through_jpeg
 from spn.datasets.simulator.pipeline import Pipeline
 from spn.datasets.simulator.processing import develop
@@ -43,8 +44,5 @@ def capture(
     return Capture(pixels, evidence)
 
 
-def _resize(plane: np.ndarray, scale: float) -> np.ndarray:
-    if scale == 1:
-        return plane
-    size = round(plane.shape[1] * scale), round(plane.shape[0] * scale)
-    return np.asarray(Image.fromarray(plane).resize(size, Image.Resampling.LANCZOS))
+def _resize(plane: np.ndarray, factor: float) -> np.ndarray:
+    return plane if factor == 1 else scale(plane, factor, Image.Resampling.LANCZOS)
