@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from spn.cli import cameras, demo, integrity, localize
+from spn.cli import cameras, demo, identify, integrity, localize
 from spn.cli.output import FAILED, complain
 from spn.errors import SpnError
 
@@ -17,8 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(demo.demo)
-app.command()(cameras.enroll)
-app.command()(cameras.identify)
+app.add_typer(cameras.commands)
+app.command()(identify.identify)
 app.command()(localize.localize)
 app.command()(integrity.sign)
 app.command()(integrity.verify)

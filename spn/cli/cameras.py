@@ -1,23 +1,20 @@
-"""`spn enroll` and `spn identify`."""
+"""The commands that make and describe camera files."""
 
 import contextlib
 import sys
 from collections import Counter
-from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from spn.cli.output import AsJson, Batch, Force, Paths, Row, printable, show_table
+from spn.cli.output import AsJson, Batch, Force, Paths, Row, printable
 from spn.errors import SpnError
 
-SearchOption = Annotated[
-    Literal["auto", "none", "full"],
-    typer.Option(help="none: the stored grid. auto: turns too, then crops. full: always both."),
-]
+commands = typer.Typer()
 
 
+@commands.command()
 def enroll(
     paths: Paths,
     output: Annotated[Path, typer.Option("--output", "-o", help="The camera file to write.")],
@@ -57,38 +54,6 @@ def enroll(
     batch.finish()
 
 
-def identify(
-    paths: Paths,
-    camera: Annotated[
-        list[Path], typer.Option(help="A camera file or a folder of them; repeatable.")
-    ],
-    search: SearchOption = "auto",
-    false_alarm_rate: Annotated[
-        float | None,
-        typer.Option(help="Accepted chance of a false match per photo. Default: 1e-8."),
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Tell which enrolled camera took each photo."""
-    from spn.forensics import identification
-    from spn.forensics.camera import SUFFIX, Camera
-    from spn.media.files import list_files
-
-    files = dict.fromkeys(file.resolve() for file in list_files(camera, {SUFFIX}, "camera files"))
-    cameras = [Camera.load(file) for file in files]
-    rate = identification.FALSE_ALARM_RATE if false_alarm_rate is None else false_alarm_rate
-    identification.check_question(cameras, search, rate)
-
-    def analyse(file: Path) -> Row:
-        return asdict(identification.identify(file, cameras, search, false_alarm_rate=rate))
-
-    batch = Batch(paths, as_json=as_json)
-    rows = [_summary(row) for row in batch.run(analyse, "Identifying")]
-    if not as_json:
-        show_table(("Photo", "Verdict", "Camera", "PCE", "False alarm", "Why"), rows)
-    batch.finish()
-
-
 def _usual_shape(files: list[Path]) -> tuple[int, int] | None:
     """So that one odd photo at the front of a folder does not get all the others refused."""
     from spn.media.images import read_shape
@@ -98,16 +63,3 @@ def _usual_shape(files: list[Path]) -> tuple[int, int] | None:
         with contextlib.suppress(SpnError):  # Reported when its turn comes.
             shapes[read_shape(file)] += 1
     return shapes.most_common(1)[0][0] if shapes else None
-
-
-def _summary(row: Row) -> tuple[str, ...]:
-    best = row["candidates"][0]
-    false_alarm = f"{best['false_alarm']:.1g}" if best["false_alarm"] > 1e-30 else "<1e-30"
-    return (
-        row["file"],
-        row["verdict"],
-        row["camera"] or "-",
-        f"{best['pce']:.1f}",
-        false_alarm,
-        row["reason"],
-    )

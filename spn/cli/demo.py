@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from spn.cli.cameras import enroll, identify
+from spn.cli.cameras import enroll
+from spn.cli.identify import identify
 from spn.cli.output import Force
 
 SHAPE = (768, 1024)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from spn.cli.cameras import SearchOption
+from spn.cli.identify import SearchOption
 from spn.cli.output import AsJson, Batch, Force, Paths, Row, boxes, show_table, tampering_status
 
 
