@@ -4,7 +4,8 @@ import hashlib
 import json
 import os
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +27,10 @@ def check_writable(path: StrPath, *, force: bool) -> None:
         raise OutputError(f"{path} already exists; pass --force (force=True) to replace it")
 
 
-def write_atomically(path: StrPath, data: bytes, *, force: bool) -> None:
-    """Write `data` so that `path` holds either all of it or what it held before."""
+def write_atomically(
+    path: StrPath, data: bytes | Iterable[bytes | memoryview], *, force: bool
+) -> None:
+    """Write `data`, or its pieces, so that `path` holds either all of it or what it held before."""
     path = Path(path)
     check_writable(path, force=force)
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
@@ -35,9 +38,10 @@ def write_atomically(path: StrPath, data: bytes, *, force: bool) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("xb") as file:
-                file.write(data)
+                file.writelines([data] if isinstance(data, bytes) else data)
                 file.flush()
                 os.fsync(file.fileno())
+            check_writable(path, force=force)  # It may have appeared during a long write.
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
@@ -54,32 +58,57 @@ def digest_of(arrays: Mapping[str, np.ndarray], fields: Mapping[str, Any]) -> st
     return digest.hexdigest()
 
 
-def pack(
+def label(
     kind: str, version: int, arrays: Mapping[str, np.ndarray], fields: Mapping[str, Any]
-) -> bytes:
-    """Serialise arrays and JSON fields as a checksummed safetensors file."""
+) -> dict[str, str]:
+    """The safetensors metadata that says what a file is, with a checksum over `arrays` too."""
     header = {"format": kind, "version": version, "sha256": digest_of(arrays, fields), **fields}
-    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    return safetensors.numpy.save(contiguous, {"spn": json.dumps(header)})
+    return {"spn": json.dumps(header)}
 
 
-def unpack(path: StrPath, kind: str, version: int) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-    """Read what `pack` wrote, checking its kind, version and checksum."""
+def read_label(
+    path: StrPath, metadata: Mapping[str, str], kind: str, version: int
+) -> tuple[dict[str, Any], str]:
+    """The fields and checksum of a `label`, once its kind and version are found right."""
+    fields = json.loads(metadata["spn"])
+    found, written, checksum = (fields.pop(key) for key in ("format", "version", "sha256"))
+    if found != kind:
+        raise FormatError(f"{path} is a {found} file, not a {kind} file")
+    if written > version:
+        raise FormatError(f"{path} has format version {written}; upgrade spn-forensics")
+    return fields, checksum
+
+
+@contextmanager
+def reading(path: StrPath, kind: str) -> Iterator[None]:
+    """Turn any failure to make sense of a stored file into a `FormatError`."""
     if not Path(path).is_file():
         raise FormatError(f"{path}: no such {kind} file")
     try:
-        with safetensors.safe_open(path, "numpy") as file:
-            fields = json.loads((file.metadata() or {})["spn"])
-            found, written, checksum = (fields.pop(key) for key in ("format", "version", "sha256"))
-            if found != kind:
-                raise FormatError(f"{path} is a {found} file, not a {kind} file")
-            if written > version:
-                raise FormatError(f"{path} has format version {written}; upgrade spn-forensics")
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        yield
     except OSError as error:
         raise FormatError(f"{path} could not be read: {error}") from error
     except (safetensors.SafetensorError, AttributeError, KeyError, TypeError, ValueError) as error:
         raise FormatError(f"{path} is not a {kind} file, or is damaged") from error
-    if checksum != digest_of(arrays, fields):
+
+
+def check_sum(path: StrPath, stored: object, found: object) -> None:
+    if stored != found:
         raise FormatError(f"{path} is damaged: its checksum does not match")
+
+
+def pack(
+    kind: str, version: int, arrays: Mapping[str, np.ndarray], fields: Mapping[str, Any]
+) -> bytes:
+    """Serialise arrays and JSON fields as a checksummed safetensors file."""
+    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    return safetensors.numpy.save(contiguous, label(kind, version, arrays, fields))
+
+
+def unpack(path: StrPath, kind: str, version: int) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """Read what `pack` wrote, checking its kind, version and checksum."""
+    with reading(path, kind), safetensors.safe_open(path, "numpy") as file:
+        fields, checksum = read_label(path, file.metadata() or {}, kind, version)
+        arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    check_sum(path, checksum, digest_of(arrays, fields))
     return arrays, fields

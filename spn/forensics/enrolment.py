@@ -7,7 +7,7 @@ import numpy as np
 
 from spn.errors import InputError
 from spn.forensics.camera import Camera, provisional_name, sample_digest
-from spn.forensics.extractors import load_extractor
+from spn.forensics.extractors import companions, load_extractor
 from spn.media.files import list_photos
 from spn.media.images import ImageLike, Photo, read_photo
 from spn.parallel import read_ahead
@@ -36,7 +36,9 @@ class Enrolment:
             )
         if (sample := sample_digest(photo.pixels)) in self._references:
             return False
-        self._estimator = self._estimator or FingerprintEstimator(self.extractor, photo.shape)
+        self._estimator = self._estimator or FingerprintEstimator(
+            self.extractor, photo.shape, companions(self.extractor)
+        )
         self._estimator.add(photo.pixels)
         self._references[sample] = photo.sha256
         return True
@@ -44,10 +46,18 @@ class Enrolment:
     def finish(self, name: str | None) -> Camera:
         if self._estimator is None:
             raise InputError("there are no usable reference photos")
-        fingerprint, strength = self._estimator.estimate()
+        fingerprint, strength, _ = self._estimator.estimate()
         references, samples = tuple(self._references.values()), tuple(self._references)
         name = name or provisional_name(references)
-        return Camera(name, fingerprint, strength, references, self.extractor, samples)
+        return Camera(
+            name,
+            fingerprint,
+            strength,
+            references,
+            self.extractor,
+            samples,
+            record={"shape": np.array(self._shape), **self._estimator.state()},
+        )
 
 
 def enroll(

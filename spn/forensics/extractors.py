@@ -11,7 +11,7 @@ from spn.errors import InputError
 from spn.networks.weights import Weights
 from spn.prnu.calibration import Calibration
 from spn.prnu.cleanup import clean, remove_periodic, temper
-from spn.prnu.fingerprint import Extractor
+from spn.prnu.fingerprint import Extractor, Terms
 from spn.prnu.grey import exposure, to_grey
 from spn.prnu.wavelet import wavelet_residual
 from spn.storage import StrPath
@@ -42,7 +42,7 @@ class WaveletExtractor:
         self.weigh_by_intensity = weigh_by_intensity
         self.calibration = wavelet_calibration()
 
-    def reference(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
+    def reference(self, pixels: np.ndarray) -> Terms:
         grey = to_grey(pixels)
         residual, weight = wavelet_residual(grey, REFERENCE_SIGMA), exposure(grey)
         residual *= weight
@@ -73,7 +73,7 @@ class NetworkExtractor:
 
         return TiledNetwork(self.weights.build(), reduced_precision=self.weights.reduced_precision)
 
-    def reference(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
+    def reference(self, pixels: np.ndarray) -> Terms:
         # The output already carries the network's confidence, so photos add with equal weight.
         return self._wavelet.reference(pixels) if self._wavelet else (self.probe(pixels), 1.0)
 
@@ -95,6 +95,12 @@ def load_extractor(choice: StrPath | None = None) -> Extractor:
     if not Path(choice).exists():
         raise InputError(f"the extractor {choice} is not 'universal', 'wavelet' or a weights file")
     return NetworkExtractor(Weights.load(choice))
+
+
+def companions(extractor: Extractor) -> list[Extractor]:
+    """What reference photos must also go through for a camera to have a classical fingerprint."""
+    is_learned = isinstance(extractor, NetworkExtractor) and not extractor.weights.camera
+    return [WaveletExtractor()] if is_learned else []
 
 
 def identity(extractor: Extractor) -> str:

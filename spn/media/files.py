@@ -35,3 +35,8 @@ def list_files(paths: Iterable[StrPath], suffixes: Collection[str], what: str) -
 def list_photos(paths: Iterable[StrPath]) -> list[Path]:
     """The photos at or below `paths`."""
     return list_files(paths, PHOTO_SUFFIXES, "photos")
+
+
+def list_media(paths: Iterable[StrPath]) -> list[Path]:
+    """The photos and videos at or below `paths`."""
+    return list_files(paths, PHOTO_SUFFIXES, "photos or videos")

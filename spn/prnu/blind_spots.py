@@ -1,5 +1,7 @@
 """Finding the parts of a sensor that its reference photos say nothing true about."""
 
+from collections.abc import Mapping
+
 import cv2
 import numpy as np
 
@@ -37,6 +39,20 @@ class BlindSpots:
         self._edges += edges
         self._power += _shrunk(np.square(edges, out=edges), self._blocks)
         self._count += 1
+
+    def state(self) -> dict[str, np.ndarray]:
+        """All that `restore` needs."""
+        return {
+            "blind.count": np.array([self._count]),
+            "blind.edges": (self._edges / self._count).astype(np.float16),
+            "blind.power": self._power,
+            "blind.exposed": self._exposed,
+        }
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        self._count = int(state["blind.count"][0])
+        np.multiply(state["blind.edges"], self._count, out=self._edges, dtype=np.float32)
+        self._power[:], self._exposed[:] = state["blind.power"], state["blind.exposed"]
 
     def mask(self) -> np.ndarray:
         """(H, W) bool."""

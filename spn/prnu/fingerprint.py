@@ -1,5 +1,7 @@
 """Estimating a fingerprint from a stream of photos, in constant memory."""
 
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -12,6 +14,10 @@ from spn.prnu.visibility import visibility
 SAMPLE_SIDE = 1024  # The centre on which a fingerprint's strength is measured.
 # Heavily compressed flat fields must not promise that any sharper photo will score far higher.
 LEAST_VISIBILITY = 0.07
+MOST_AT_ONCE = 64_000_000  # Pixels.
+BAND, BAND_MARGIN = 2048, 128  # Rows, on the grids of JPEG and of the wavelet transform.
+
+Terms = tuple[np.ndarray, np.ndarray | float]
 
 
 class Extractor(Protocol):
@@ -20,7 +26,7 @@ class Extractor(Protocol):
     name: str
     calibration: Calibration
 
-    def reference(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
+    def reference(self, pixels: np.ndarray) -> Terms:
         """One photo's terms in the numerator and the denominator of the fingerprint."""
 
     def finish(self, estimate: np.ndarray) -> np.ndarray:
@@ -31,10 +37,41 @@ class Extractor(Protocol):
 
 
 class Estimate(NamedTuple):
-    """A fingerprint, and the correlation with it that a photo of visibility 1 should reach."""
+    """A fingerprint and how good it is.
+
+    Attributes:
+        fingerprint: (H, W) float32.
+        strength: The correlation with it that a photo of visibility 1 should reach.
+        quality: The share of its power that is pattern and not noise.
+    """
 
     fingerprint: np.ndarray
     strength: float
+    quality: float
+
+
+def reference_terms(extractor: Extractor, pixels: np.ndarray) -> Terms:
+    """`extractor.reference`, in bands if the photo is so large that its temporaries would tell."""
+    height, width = pixels.shape[:2]
+    if height * width <= MOST_AT_ONCE:
+        return extractor.reference(pixels)
+    term = np.empty((height, width), np.float32)
+    weight: np.ndarray | float = np.empty_like(term)
+    for top in range(0, height, BAND):
+        start = max(top - BAND_MARGIN, 0)
+        band, band_weight = extractor.reference(pixels[start : top + BAND + BAND_MARGIN])
+        kept = slice(top - start, top - start + BAND)
+        term[top : top + BAND] = band[kept]
+        if isinstance(band_weight, np.ndarray) and isinstance(weight, np.ndarray):
+            weight[top : top + BAND] = band_weight[kept]
+        else:
+            weight = band_weight
+    return term, weight
+
+
+def terms_within(terms: Terms, window: tuple[slice, slice]) -> Terms:
+    term, weight = terms
+    return term[window], weight[window] if isinstance(weight, np.ndarray) else weight
 
 
 class _Sums:
@@ -55,44 +92,89 @@ class _Sums:
         fingerprint[blind] = 0  # The clean-up spreads into them.
         return fingerprint
 
+    def state(self, key: str) -> dict[str, np.ndarray]:
+        """Three bytes a pixel. The quotient is stored, since a sum could overflow float16."""
+        root = np.sqrt(np.atleast_2d(self.denominator), dtype=np.float32)
+        step = root.max(keepdims=True) / 255
+        steps = np.rint(np.divide(root, step, out=root), out=root).astype(np.uint8)
+        quotient = np.empty(self.numerator.shape, np.float16)
+        np.divide(self.numerator, self.denominator, out=quotient, dtype=np.float32)
+        return {f"{key}.mean": quotient, f"{key}.root": steps, f"{key}.step": step}
+
+    def restore(self, key: str, state: Mapping[str, np.ndarray]) -> None:
+        weight = np.square(state[f"{key}.root"].clip(1) * state[f"{key}.step"])
+        self.denominator = weight if weight.size > 1 else weight.item()
+        np.multiply(state[f"{key}.mean"], weight, out=self.numerator)
+
 
 class FingerprintEstimator:
-    """Sums `extractor.reference` over photos of one shape."""
+    """Sums `extractor.reference` over photos of one shape.
 
-    def __init__(self, extractor: Extractor, shape: tuple[int, int]) -> None:
-        self.extractor = extractor
+    Args:
+        companions: Further extractors, whose sums are only kept for `state`.
+    """
+
+    def __init__(
+        self, extractor: Extractor, shape: tuple[int, int], companions: Sequence[Extractor] = ()
+    ) -> None:
+        self.extractor, self.extractors = extractor, [extractor, *companions]
         self.count = 0
-        self._whole = _Sums(shape)
         self._centre = centre(shape, (SAMPLE_SIDE, SAMPLE_SIDE))
-        self._halves = [_Sums(self._whole.numerator[self._centre].shape) for _ in range(2)]
+        central_shape = tuple(side.stop - side.start for side in self._centre)
+        self._whole = {each.name: _Sums(shape) for each in self.extractors}
+        self._odd = {each.name: _Sums(central_shape) for each in self.extractors}
         self._blind_spots = BlindSpots(shape)
         self._visible_power = 0.0
 
     def add(self, pixels: np.ndarray) -> None:
-        term, weight = self.extractor.reference(pixels)
-        self._whole.add(term, weight)
-        central = weight[self._centre] if isinstance(weight, np.ndarray) else weight
-        self._halves[self.count % 2].add(term[self._centre], central)
-        self._visible_power += visibility(pixels[self._centre]).weight ** 2
-        self._blind_spots.add(pixels)
+        self.add_terms((reference_terms(each, pixels) for each in self.extractors), [pixels])
+
+    def add_terms(self, terms: Iterable[Terms], frames: Sequence[np.ndarray]) -> None:
+        """Add one reference, from its terms for each extractor and the pixels behind them."""
+        remaining = iter(terms)
+        for name, whole in self._whole.items():
+            whole.add(*(pair := next(remaining)))
+            if self.count % 2:
+                self._odd[name].add(*terms_within(pair, self._centre))
+            del pair  # Before the next is computed.
+        for pixels in frames:
+            self._visible_power += visibility(pixels[self._centre]).weight ** 2 / len(frames)
+            self._blind_spots.add(pixels)
         self.count += 1
 
     def estimate(self) -> Estimate:
         blind = self._blind_spots.mask()
-        return Estimate(
-            self._whole.fingerprint(self.extractor, blind), self._strength(blind[self._centre])
-        )
-
-    def _strength(self, blind: np.ndarray) -> float:
-        """From how well the even and the odd photos agree; 0 when they do not."""
-        even, odd = (half.fingerprint(self.extractor, blind) for half in self._halves)
-        agreement = correlation(even, odd) - 2 / np.sqrt(even.size)
-        if agreement <= 0:
-            return 0.0
-        snr = 2 * agreement / (1 - agreement)
+        fingerprint = self._whole[self.extractor.name].fingerprint(self.extractor, blind)
+        snr = self._signal_to_noise(blind[self._centre])
         of_fingerprint, of_one_photo = snr / (snr + 1), snr / (snr + self.count)
         visible = max(np.sqrt(self._visible_power / self.count), LEAST_VISIBILITY)
-        return float(np.sqrt(of_fingerprint * of_one_photo) / visible)
+        strength = float(np.sqrt(of_fingerprint * of_one_photo) / visible)
+        return Estimate(fingerprint, strength, of_fingerprint)
+
+    def state(self) -> dict[str, np.ndarray]:
+        """Compact arrays from which `restore` carries on."""
+        state = {"totals": np.array([self.count, self._visible_power]), **self._blind_spots.state()}
+        for name, whole in self._whole.items():
+            state |= whole.state(name) | self._odd[name].state(f"{name}.odd")
+        return state
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        """Carry on from the `state` of an estimator that had at least these extractors."""
+        self.count, self._visible_power = int(state["totals"][0]), float(state["totals"][1])
+        self._blind_spots.restore(state)
+        for name, whole in self._whole.items():
+            whole.restore(name, state)
+            self._odd[name].restore(f"{name}.odd", state)
+
+    def _signal_to_noise(self, blind: np.ndarray) -> float:
+        """From how well the even and the odd photos agree; 0 when they do not."""
+        whole, odd = self._whole[self.extractor.name], self._odd[self.extractor.name]
+        term, weight = terms_within((whole.numerator, whole.denominator), self._centre)
+        even = _Sums(term.shape)
+        even.add(term - odd.numerator, np.maximum(weight - odd.denominator, 0, dtype=np.float32))
+        halves = (half.fingerprint(self.extractor, blind) for half in (even, odd))
+        agreement = min(correlation(*halves) - 2 / math.sqrt(term.size), 0.999)
+        return max(2 * agreement / (1 - agreement), 0.0)
 
 
 def predicted_score(strength: float, visible_weight: float, pixels: int) -> float:
