@@ -1,8 +1,12 @@
 import hashlib
 import io
+import os
+import sys
 
 import cv2
+import imagecodecs
 import numpy as np
+import pillow_heif
 import pytest
 import tifffile
 from hypothesis import given
@@ -10,8 +14,8 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageOps
 
 from spn import InputError
-from spn.media.files import list_photos
-from spn.media.images import describe, read_photo, read_pixels
+from spn.media.files import list_media, list_photos
+from spn.media.images import describe, read_photo, read_pixels, read_shape
 
 
 @pytest.fixture
@@ -41,6 +45,8 @@ def test_sixteen_bits_are_kept(tmp_path, rng, shape):
     if deep.ndim == 2:
         cv2.imwrite(str(tmp_path / "e.pgm"), deep)
     else:
+        cv2.imwrite(str(tmp_path / "e.ppm"), deep[..., ::-1])
+        (tmp_path / "f.png").write_bytes(imagecodecs.png_encode(np.dstack([deep, deep[..., 0]])))
         tifffile.imwrite(
             tmp_path / "d.tif", np.moveaxis(deep, 2, 0), photometric="rgb", planarconfig="separate"
         )
@@ -48,7 +54,7 @@ def test_sixteen_bits_are_kept(tmp_path, rng, shape):
         assert np.array_equal(read_pixels(path), deep), path.name
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF"])
 @given(share=st.floats(0, 0.9))
 def test_a_truncated_file_is_an_error(tmp_path_factory, kind, share):
     buffer = io.BytesIO()
@@ -61,8 +67,11 @@ def test_a_truncated_file_is_an_error(tmp_path_factory, kind, share):
         read_photo(path)
 
 
-def test_an_oversized_file_is_refused_from_its_header(tmp_path):
-    (path := tmp_path / "a.pgm").write_bytes(b"P5 20000 20000 255 ")
+@pytest.mark.parametrize("side", [15812, 90000])
+def test_an_oversized_file_is_refused_from_its_header(tmp_path, side):
+    (path := tmp_path / "a.pgm").write_bytes(b"P5 16320 12240 255 ")
+    assert read_shape(path) == (12240, 16320)
+    path.write_bytes(b"P5 %d %d 255 " % (side, side))
     with pytest.raises(InputError, match="megapixels"):
         read_photo(path)
 
@@ -81,3 +90,104 @@ def test_folders_give_their_visible_photos(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     assert list_photos([tmp_path]) == [tmp_path / "b.JPG", tmp_path / "sub/a (1), ü.png"]
+
+
+def test_folders_give_misnamed_photos_but_no_sidecars(tmp_path, pixels):
+    (tmp_path / "@eaDir").mkdir()
+    for name in ("FILE0001.CHK", "写真 [2]", "clip.THM", "@eaDir/thumb.jpg"):
+        Image.fromarray(pixels).save(tmp_path / name, "JPEG")
+    (tmp_path / "notes.txt").write_text("BMW, P5 or not")
+    (tmp_path / "clip.MP4").touch()
+    photos = [tmp_path / "FILE0001.CHK", tmp_path / "写真 [2]"]
+    assert list_photos([tmp_path]) == photos
+    assert set(list_media([tmp_path])) == {*photos, tmp_path / "clip.MP4"}
+    assert read_shape(photos[0]) == (40, 56)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a named pipe")
+def test_a_pipe_does_not_hang_the_reader(tmp_path):
+    os.mkfifo(tmp_path / "a.jpg")
+    os.mkfifo(tmp_path / "b")
+    with pytest.raises(InputError, match="pipe"):
+        read_photo(*list_photos([tmp_path]))
+
+
+def test_lossless_forms_give_the_same_pixels(tmp_path, pixels):
+    picture = Image.fromarray(pixels).quantize(64)
+    plain = picture.convert("RGB")
+    picture.save(tmp_path / "palette.png", transparency=3)
+    picture.save(tmp_path / "palette.gif")
+    plain.convert("RGBA").save(tmp_path / "alpha.TIF", compression="tiff_lzw")
+    plain.save(tmp_path / "pages.tif", save_all=True, append_images=[plain.rotate(180)])
+    plain.save(tmp_path / "wrong.jpg", "BMP")
+    plain.save(tmp_path / "wrong.dng", "TIFF")
+    plain.save(tmp_path / "plain.ppm")
+    plain.convert("CMYK").save(tmp_path / "ink.tif")
+    tifffile.imwrite(tmp_path / "big.tif", np.asarray(plain), bigtiff=True, tile=(16, 16))
+    (tmp_path / "a.avif").write_bytes(imagecodecs.avif_encode(np.asarray(plain), level=100))
+    for path in tmp_path.iterdir():
+        assert np.array_equal(read_pixels(path), plain), path.name
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_heic_is_read_on_its_stored_grid(tmp_path, rng, orientation):
+    pixels = rng.integers(256, size=(66, 97, 3), dtype=np.uint8)
+    picture, path = Image.fromarray(pixels), tmp_path / "a.jpg"
+    stored = pillow_heif.from_pillow(picture)
+    picture.getexif()[ExifTags.Base.Orientation] = orientation
+    exif = picture.getexif().tobytes()
+    stored.save(path, exif=exif, quality=-1, chroma=444, matrix_coefficients=0)
+    assert read_shape(path) == (66, 97)
+    assert np.array_equal(read_pixels(path), pixels)
+    assert np.array_equal(read_pixels(path, upright=True), ImageOps.exif_transpose(picture))
+    path.write_bytes(path.read_bytes()[:-2000])
+    with pytest.raises(InputError, match="truncated"):
+        read_pixels(path)
+
+
+def test_ten_bits_are_kept(tmp_path, rng):
+    deep = rng.integers(1024, size=(64, 64, 3), dtype=np.uint16)
+    (tmp_path / "a.avif").write_bytes(imagecodecs.avif_encode(deep, level=100, bitspersample=10))
+    heic = pillow_heif.from_bytes("RGB;16", (64, 64), (deep << 6).tobytes())
+    heic.save(tmp_path / "a.heic", quality=-1, chroma=444, matrix_coefficients=0)
+    for path in tmp_path.iterdir():
+        assert np.array_equal(read_pixels(path), np.rint(deep / 1023 * 65535)), path.name
+
+
+@pytest.fixture
+def raw_file(tmp_path):
+    """A DNG under a wrong name: a small preview, then a mosaic that is bright at the top left."""
+    mosaic = np.full((96, 128), 4000, np.uint16)
+    mosaic[:32, :32] = 30000
+    with tifffile.TiffWriter(path := tmp_path / "a.tif") as file:
+        tags = [(50706, "B", 4, (1, 4, 0, 0)), (274, "H", 1, 6), (271, "s", 0, "Test")]
+        file.write(np.zeros((24, 32, 3), np.uint8), subfiletype=1, subifds=1, extratags=tags)
+        pattern = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
+        file.write(mosaic, photometric="cfa", extratags=pattern)
+    return path
+
+
+def test_raw_gives_the_sensor_and_not_the_preview(raw_file):
+    pytest.importorskip("rawpy")
+    stored, upright = read_pixels(raw_file), read_pixels(raw_file, upright=True)
+    assert (stored.shape, stored.dtype, read_shape(raw_file)) == ((96, 128, 3), "u2", (96, 128))
+    assert stored[:24, :24].min() > stored[48:].max()
+    assert np.array_equal(upright, np.rot90(stored, -1))
+    raw_file.write_bytes(raw_file.read_bytes()[:-9000])
+    with pytest.raises(InputError, match="damaged"):
+        read_pixels(raw_file)
+
+
+def test_raw_without_the_extra_names_it(raw_file, monkeypatch):
+    monkeypatch.setitem(sys.modules, "rawpy", None)
+    with pytest.raises(InputError, match=r"spn-forensics\[raw\]"):
+        read_photo(raw_file)
+
+
+def test_every_real_format_sample_is_read(real_data):
+    files = list_photos([real_data / "formats"])
+    assert len(files) == 17
+    for path in files:
+        assert read_photo(path).pixels.shape[:2] == read_shape(path), path.name
+    one, six = (read_pixels(real_data / f"formats/Landscape_{n}.jpg", upright=True) for n in (1, 6))
+    assert np.abs(one.astype(int) - six).mean() < 8

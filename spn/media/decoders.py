@@ -1,0 +1,192 @@
+"""One decoder for each family of still images. Making one reads the header alone."""
+
+import warnings
+from typing import BinaryIO, Protocol
+
+import numpy as np
+from PIL import ExifTags, Image
+from PIL.TiffImagePlugin import TiffImageFile
+
+from spn.errors import InputError
+from spn.media.formats import HEAD, is_heif, is_raw
+from spn.media.orientation import TRANSPOSING, composed, inverse, orient
+
+# Pillow's other plugins include some that start external programs.
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "BMP", "PPM", "GIF")
+_HEIF_STEPS = {("irot", 90): 8, ("irot", 180): 3, ("irot", 270): 6, ("imir", 0): 4, ("imir", 1): 2}
+_LIBRAW_FLIPS = (1, 2, 4, 3, 5, 8, 6, 7)
+
+# Damage either raises an error that names the file, or touches only metadata that is not used.
+warnings.filterwarnings("ignore", "Corrupt EXIF|Truncated File Read", module="PIL")
+
+
+class Decoder(Protocol):
+    """The first picture of a file. `shape` is the (height, width) of its stored grid."""
+
+    format: str
+    shape: tuple[int, int]
+
+    def orientation(self) -> int:
+        """What turns the stored grid upright."""
+
+    def pixels(self) -> np.ndarray:
+        """(H, W) or (H, W, 3) on the stored grid, uint8 or full-range uint16."""
+
+
+def decoder_for(file: BinaryIO, label: str, at_least: int | None = None) -> Decoder:
+    """Chosen by content, never by name. A JPEG may shrink to sides of `at_least`."""
+    head = file.read(HEAD)
+    file.seek(0)
+    if not head:
+        raise InputError(f"{label} is empty")
+    if is_raw(head, file):
+        return _Raw(file, label)
+    return _Heif(file) if is_heif(head) else _Pillow(file, label, at_least)
+
+
+class _Pillow:
+    def __init__(self, file: BinaryIO, label: str, at_least: int | None) -> None:
+        self._file = file
+        self._image = image = Image.open(file, formats=FORMATS)
+        self.format, self.shape = str(image.format), (image.height, image.width)
+        if image.mode == "F" or (image.mode == "I" and image.format != "PPM"):
+            raise InputError(f"{label} holds signed or 32-bit samples, which are not read")
+        self._bits, self._turned_by = 16, 1
+        if isinstance(image, TiffImageFile):  # Pillow turns a TIFF upright, and drops the tag.
+            tags, tag = image.tag_v2, ExifTags.Base
+            self.shape = tags[tag.ImageLength], tags[tag.ImageWidth]
+            self._bits = max(tags.get(tag.BitsPerSample, (1,)))
+            self._turned_by = self._tagged_orientation()
+        if at_least:
+            image.draft(None, (at_least, at_least))
+        self._layout = image.tile[0].args if image.tile else None
+
+    def orientation(self) -> int:
+        return self._turned_by if self.format == "TIFF" else self._tagged_orientation()
+
+    def pixels(self) -> np.ndarray:
+        if (deep := self._deep_pixels()) is not None:
+            return _without_alpha(deep)
+        image = self._image
+        if image.mode.startswith("I"):
+            pixels = _full_range(np.asarray(image).astype(np.uint16), 2**self._bits - 1)
+        else:
+            mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+            # Straight to RGB, a palette with transparency draws a warning.
+            plain = image.convert("RGBA") if image.mode == "P" else image
+            pixels = np.asarray(plain if plain.mode == mode else plain.convert(mode))
+        return orient(pixels, inverse(self._turned_by))
+
+    def _tagged_orientation(self) -> int:
+        return self._image.getexif().get(ExifTags.Base.Orientation, 1)
+
+    def _deep_pixels(self) -> np.ndarray | None:
+        """Pillow would cut these to 8 bits, and much of the pattern lies in the rest."""
+        import imagecodecs
+
+        is_colour = self._image.mode in ("RGB", "RGBA")
+        if self.format == "PNG" and is_colour and ";16" in str(self._layout):
+            return imagecodecs.png_decode(self._contents())
+        if self.format == "TIFF" and is_colour and self._bits == 16:
+            pixels = imagecodecs.tiff_decode(self._contents())
+            return pixels if pixels.shape[:2] == self.shape else np.moveaxis(pixels, 0, -1)
+        if self.format == "PPM" and is_colour and isinstance(self._layout, tuple):
+            return self._deep_ppm(self._layout[-1])
+        if self.format == "AVIF":
+            data = self._contents()
+            flags = data[data.find(b"av1C") + 6]  # Its bits 6 and 5 mean over 8, and 12.
+            if flags & 0x40 and (pixels := imagecodecs.avif_decode(data, index=0)).itemsize == 2:
+                return _full_range(pixels, 4095 if flags & 0x20 else 1023)
+        return None
+
+    def _deep_ppm(self, top: int) -> np.ndarray | None:
+        import cv2
+
+        if top <= 255:
+            return None
+        pixels = cv2.imdecode(np.frombuffer(self._contents(), np.uint8), cv2.IMREAD_UNCHANGED)
+        if pixels is None:
+            raise EOFError("it ends early")
+        return _full_range(pixels[..., ::-1], top)
+
+    def _contents(self) -> bytes:
+        self._file.seek(0)
+        return self._file.read()
+
+
+class _Heif:
+    """libheif always turns a picture upright, so its steps are undone."""
+
+    format = "HEIF"
+
+    def __init__(self, file: BinaryIO) -> None:
+        import pillow_heif
+
+        pictures = pillow_heif.open_heif(file, convert_hdr_to_8bit=False)
+        self._image, self._turned_by = pictures[pictures.primary_index], 1
+        for step in self._image._c_image.transformations:  # The EXIF tag need not agree with these.
+            self._turned_by = composed(self._turned_by, _HEIF_STEPS.get(step, 1))
+        width, height = self._image.size
+        self.shape = (width, height) if self._turned_by in TRANSPOSING else (height, width)
+
+    def orientation(self) -> int:
+        return self._turned_by
+
+    def pixels(self) -> np.ndarray:
+        pixels = _without_alpha(np.asarray(self._image))
+        if pixels.itemsize == 2:  # The library shifts deep samples to the top bits.
+            spare = 16 - self._image.info["bit_depth"]
+            pixels = _full_range(pixels >> spare, 65535 >> spare)
+        return orient(pixels, inverse(self._turned_by))
+
+
+class _Raw:
+    """Developed plainly: nothing is denoised, brightened, turned or corrected for the lens."""
+
+    format = "raw"
+
+    def __init__(self, file: BinaryIO, label: str) -> None:
+        try:
+            import rawpy
+        except ImportError as error:
+            raise InputError(
+                f"{label} is a camera raw file; to read it, pip install 'spn-forensics[raw]'"
+            ) from error
+        try:
+            self._raw = rawpy.imread(file)
+        except rawpy.LibRawError as error:
+            raise InputError(f"{label} is a raw file that is damaged or not supported") from error
+        sizes = self._raw.sizes
+        self.shape, self._flip = (sizes.height, sizes.width), sizes.flip
+
+    def orientation(self) -> int:
+        return _LIBRAW_FLIPS[self._flip % 8]
+
+    def pixels(self) -> np.ndarray:
+        import rawpy
+
+        try:
+            with self._raw as raw:
+                developed = raw.postprocess(
+                    output_bps=16,
+                    gamma=(2.4, 12.92),
+                    use_camera_wb=True,
+                    no_auto_bright=True,
+                    adjust_maximum_thr=0,
+                    user_flip=0,
+                )
+        except rawpy.LibRawError as error:
+            raise ValueError("its raw data cannot be decoded") from error
+        return _without_alpha(developed)
+
+
+def _without_alpha(pixels: np.ndarray) -> np.ndarray:
+    if pixels.ndim == 2:
+        return pixels
+    return pixels[..., 0] if pixels.shape[-1] < 3 else pixels[..., :3]
+
+
+def _full_range(pixels: np.ndarray, top: int) -> np.ndarray:
+    if top == 65535:
+        return pixels
+    return np.rint(np.arange(65536).clip(max=top) * (65535 / top)).astype(np.uint16)[pixels]

@@ -1,0 +1,33 @@
+"""The eight ways a picture can lie, numbered as in EXIF."""
+
+import numpy as np
+
+# Orientation -> (transpose, row step, column step), applied in that order.
+ORIENTATIONS = {
+    1: (False, 1, 1),
+    2: (False, 1, -1),
+    3: (False, -1, -1),
+    4: (False, -1, 1),
+    5: (True, 1, 1),
+    6: (True, 1, -1),
+    7: (True, -1, -1),
+    8: (True, -1, 1),
+}
+TRANSPOSING = (5, 6, 7, 8)
+_MARKED = np.arange(4).reshape(2, 2)
+
+
+def orient(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """A view of `pixels` with an orientation applied. Any value but 2 to 8 changes nothing."""
+    transpose, row_step, column_step = ORIENTATIONS.get(orientation, ORIENTATIONS[1])
+    return (pixels.swapaxes(0, 1) if transpose else pixels)[::row_step, ::column_step]
+
+
+def inverse(orientation: int) -> int:
+    return {6: 8, 8: 6}.get(orientation, orientation)
+
+
+def composed(first: int, then: int) -> int:
+    """The one orientation that does the work of two."""
+    both = orient(orient(_MARKED, first), then)
+    return next(one for one in ORIENTATIONS if np.array_equal(orient(_MARKED, one), both))
