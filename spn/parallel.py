@@ -5,7 +5,7 @@ or abort when two threads call in at once.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -45,3 +45,14 @@ def read_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def in_threads(
+    function: Callable[[Item], Result], items: Sequence[Item], cells: int
+) -> list[Result]:
+    """Like `map`, for calls that each work on about `cells` array cells."""
+    threads = min(len(items), thread_count(cells * len(items)))
+    if threads <= 1:
+        return list(map(function, items))
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(function, items))

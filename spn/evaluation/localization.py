@@ -17,7 +17,7 @@ from spn.errors import MissingDataError
 from spn.evaluation.localization_results import Outcome, write_results
 from spn.evaluation.methods import enroll_window, load_methods, photos_seen
 from spn.forensics.camera import Camera
-from spn.forensics.identification import FALSE_ALARM_RATE, Probe
+from spn.forensics.identification import examine
 from spn.forensics.localization import localize_probe
 from spn.prnu.blocks import to_pixels
 from spn.prnu.fingerprint import centre
@@ -121,7 +121,7 @@ def _fit(camera: Camera, shots: Sequence[Shot], window: Window, seed: int) -> Pr
 def _both_methods(
     case: Case, camera: Camera, predictor: Predictor
 ) -> Iterator[tuple[str, Outcome]]:
-    probe = Probe(case.pixels, [camera], "auto", FALSE_ALARM_RATE)
+    probe = examine(case.pixels, [camera], "auto")
     (match,), shape = probe.candidates, case.truth.shape
     if match.transform is None:
         raise MissingDataError(

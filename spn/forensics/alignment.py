@@ -1,80 +1,180 @@
-"""Finding how a probe lies on a sensor: turned, mirrored or cropped."""
+"""The steps of the search for how a probe lies on a sensor, likely and cheap ones first."""
 
-from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from spn.prnu.correlation import block_score, pce
+from spn.prnu.correlation import block_score
+from spn.prnu.geometry import TURNS, Shape, Transform
+from spn.prnu.polish import corrections, polish
+from spn.prnu.sweep import Lead, Sweep, scan
+from spn.prnu.zoom import ZoomSearch
 
-Search = Literal["auto", "none", "full"]
-
-
-@dataclass(frozen=True)
-class Transform:
-    """Takes the probe to the sensor's grid, in this order.
-
-    Attributes:
-        mirrored: Flip left and right.
-        rotation: Then turn counter-clockwise by 0, 90, 180 or 270 degrees.
-        offset: Then put the top left corner at this (row, column) of the sensor.
-    """
-
-    mirrored: bool = False
-    rotation: int = 0
-    offset: tuple[int, int] = (0, 0)
-
-    def turn(self, plane: np.ndarray) -> np.ndarray:
-        """A view of an (H, W) probe plane, mirrored and turned."""
-        return np.rot90(plane[:, ::-1] if self.mirrored else plane, self.rotation // 90)
-
-    def overlap(
-        self, residual: np.ndarray, fingerprint: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The turned residual, and the part of the fingerprint that it covers."""
-        turned = self.turn(residual)
-        return turned, self._covered(fingerprint, turned.shape)
-
-    def onto_probe(self, fingerprint: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-        """The part of the fingerprint under a probe of `shape`, on that probe's own grid."""
-        covered = self._covered(fingerprint, shape[::-1] if self.rotation % 180 else shape)
-        unturned = np.rot90(covered, -self.rotation // 90)
-        return np.ascontiguousarray(unturned[:, ::-1] if self.mirrored else unturned)
-
-    def _covered(self, fingerprint: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-        top, left = self.offset
-        return fingerprint[top : top + shape[0], left : left + shape[1]]
+MOST_SCALE = 2.0
+MOST_STRETCH = 1.4  # From 4:3 to 16:9 and back.
+BAND = 1.26  # Ratio of the scales at the two ends of one sweep.
+WORK_PER_PIXEL = 190  # FFT pixels that the search over all scales may spend on one sensor pixel.
+SINGLE_SCALE_WORK = 1.4e8
+SPECTRA_CELLS = 50_000_000  # Held at once, when cameras share a sweep.
+LEADS = 2
+UPRIGHT, SIDEWAYS = TURNS[::2], TURNS[1::2]
 
 
 class Alignment(NamedTuple):
-    """The best placement, its scores, and how many placements it was the best of."""
+    """The best of `placements` placements, and its block score over `pixels` pixels."""
 
     transform: Transform
-    pce: float
     score: float
-    hypotheses: int
+    pixels: int
+    placements: float
 
 
-TURNS = [
-    Transform(mirrored, rotation) for mirrored in (False, True) for rotation in (0, 90, 180, 270)
-]
+# From a residual and fingerprints of one size, to each one's best placement if it has any.
+Step = Callable[[np.ndarray, Sequence[np.ndarray]], list[Alignment | None]]
 
 
-def align(
-    residual: np.ndarray, fingerprint: np.ndarray, *, turns: bool, crops: bool
-) -> Alignment | None:
-    """The placement with the highest block score, or None if the probe fits nowhere."""
-    scores: dict[Transform, float] = {}
-    hypotheses = 0
-    for turn in TURNS if turns else TURNS[:1]:
-        turned = turn.turn(residual)
-        slack = fingerprint.shape[0] - turned.shape[0], fingerprint.shape[1] - turned.shape[1]
-        if min(slack) < 0 or (any(slack) and not crops):
+def stored_grid_steps(probe: Shape, sensor: Shape) -> list[Step]:
+    return [partial(_try_each, TURNS[:1])] if probe == sensor else []
+
+
+def same_size_steps(probe: Shape, sensor: Shape) -> list[Step]:
+    """The stored grid, then turns and mirror images, then centred digital zoom."""
+    turns = [turn for turn in TURNS if turn.turned_shape(probe) == sensor]
+    if not turns:
+        return []
+    return [
+        *stored_grid_steps(probe, sensor),
+        partial(_try_each, [turn for turn in turns if turn != TURNS[0]]),
+        partial(_try_zoom, turns),
+    ]
+
+
+def single_scale_steps(probe: Shape, sensor: Shape) -> list[Step]:
+    """The whole frame resized; a plain crop; then a resized frame with another aspect ratio."""
+    whole, crops, fits = [], [], []
+    for turns in (UPRIGHT, SIDEWAYS):
+        down, across = np.divide(turns[0].turned_shape(probe), sensor).tolist()
+        if down == across == 1:
             continue
-        hypotheses += (slack[0] + 1) * (slack[1] + 1)
-        placed = replace(turn, offset=pce(turned, fingerprint, slack).shift) if any(slack) else turn
-        scores[placed] = block_score(*placed.overlap(residual, fingerprint))
-    if not scores:
-        return None
-    best = max(scores, key=scores.__getitem__)
-    return Alignment(best, pce(*best.overlap(residual, fingerprint)).pce, scores[best], hypotheses)
+        if 1 / MOST_STRETCH < across / down < MOST_STRETCH:
+            whole += [replace(turn, scale=down, stretch=across / down) for turn in turns]
+        if max(down, across) <= 1 or min(down, across) >= 1:
+            crops.append(Sweep(probe, sensor, turns, (1, 1)))
+        if abs(across / down - 1) * min(probe) > 1:
+            scales = sorted({down, across} - {1}, reverse=True)
+            fits += [Sweep(probe, sensor, turns, (scale, scale)) for scale in scales]
+    steps: list[Step] = [partial(_try_each, whole)] if whole else []
+    sweeps = (sweep.within(SINGLE_SCALE_WORK, 0.2, 1) for sweep in crops + fits)
+    return steps + [partial(try_sweep, sweep) for sweep in sweeps]
+
+
+def any_scale_steps(probe: Shape, sensor: Shape) -> list[Step]:
+    """Every crop at every scale, from the least cropped on."""
+    sweeps = [
+        Sweep(probe, sensor, turns, band, overhang=2)
+        for turns in (UPRIGHT, SIDEWAYS)
+        for band in scale_bands(least_scale(probe, sensor, turns[0]), MOST_SCALE)
+    ]
+    sweeps.sort(key=lambda sweep: sweep.scale_range)
+    work = WORK_PER_PIXEL * max(math.prod(sensor), 10**6) / max(len(sweeps), 1)
+    return [partial(try_sweep, sweep.within(work, 0.2, 0.8)) for sweep in sweeps]
+
+
+def least_scale(probe: Shape, sensor: Shape, turn: Transform) -> float:
+    """At which the turned probe just fits on the sensor."""
+    return float(np.divide(turn.turned_shape(probe), sensor).max())
+
+
+def scale_bands(least: float, most: float) -> list[tuple[float, float]]:
+    count = math.ceil(math.log(most / least, BAND))
+    return list(pairwise(np.geomspace(least, most, count + 1).tolist())) if count > 0 else []
+
+
+def measure(
+    residual: np.ndarray, fingerprint: np.ndarray, transform: Transform, placements: float
+) -> Alignment:
+    rows, columns = transform.covered(residual.shape, fingerprint.shape)
+    pixels = fingerprint[rows, columns].size * min(transform.scale, 1) ** 2
+    score = block_score(*transform.overlap(residual, fingerprint))
+    return Alignment(transform, score, round(pixels), placements)
+
+
+def try_sweep(
+    sweep: Sweep, residual: np.ndarray, fingerprints: Sequence[np.ndarray]
+) -> list[Alignment | None]:
+    """Scan, then look closely at the peaks that stand as high as chance alone would put one."""
+    found: list[Alignment | None] = []
+    at_once = max(1, int(SPECTRA_CELLS / (math.prod(sweep.grid) * len(sweep.turns))))
+    for start in range(0, len(fingerprints), at_once):
+        group = fingerprints[start : start + at_once]
+        for fingerprint, leads in zip(group, scan(sweep, residual, group), strict=True):
+            if sweep.scale_range == (1, 1) and sweep.resolution == 1 and not sweep.most_tilt:
+                found.append(measure(residual, fingerprint, leads[0].transform, sweep.placements))
+            else:
+                tilted = bool(sweep.most_tilt)
+                found.append(_follow(leads, sweep, residual, fingerprint, tilted=tilted))
+    return found
+
+
+def _try_each(
+    transforms: Sequence[Transform], residual: np.ndarray, fingerprints: Sequence[np.ndarray]
+) -> list[Alignment | None]:
+    def all_cameras(transform: Transform) -> list[Alignment]:
+        turned = np.ascontiguousarray(transform.turn(residual))  # Once for all cameras.
+        rest = replace(transform, mirrored=False, rotation=0)
+        found = (
+            measure(turned, fingerprint, rest, len(transforms)) for fingerprint in fingerprints
+        )
+        return [alignment._replace(transform=transform) for alignment in found]
+
+    return [_best(own) for own in zip(*map(all_cameras, transforms), strict=True)]
+
+
+def _try_zoom(
+    turns: Sequence[Transform], residual: np.ndarray, fingerprints: Sequence[np.ndarray]
+) -> list[Alignment | None]:
+    search = ZoomSearch(residual, turns)
+    return [
+        _follow(search.leads(fingerprint), search, residual, fingerprint, tilted=False)
+        for fingerprint in fingerprints
+    ]
+
+
+def _follow(
+    leads: Sequence[Lead],
+    search: Sweep | ZoomSearch,
+    residual: np.ndarray,
+    fingerprint: np.ndarray,
+    *,
+    tilted: bool,
+) -> Alignment | None:
+    placements = search.placements * corrections(search.resolution, tilted=tilted)
+    chance = math.sqrt(2 * math.log(search.placements + 1))
+    found = []
+    for lead in _distinct([lead for lead in leads if lead.height > chance], residual.shape):
+        placed = polish(residual, fingerprint, lead.transform, search.resolution, tilted=tilted)
+        found.append(measure(residual, fingerprint, placed, placements))
+        if found[-1].score > 2 * chance:  # No other peak could be better.
+            break
+    return _best(found)
+
+
+def _distinct(leads: Sequence[Lead], shape: Shape) -> Iterator[Lead]:
+    """The first `LEADS`, without those that are one peak seen from neighbouring scales."""
+    seen: list[np.ndarray] = []
+    for lead in leads:
+        place = np.append(lead.transform.centre(shape), lead.transform.rotation)
+        if all(np.abs(place - other).max() > 8 for other in seen):
+            seen.append(place)
+            yield lead
+        if len(seen) == LEADS:
+            return
+
+
+def _best(alignments: Sequence[Alignment]) -> Alignment | None:
+    return max(alignments, key=lambda alignment: alignment.score, default=None)

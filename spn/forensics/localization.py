@@ -9,11 +9,15 @@ import cv2
 import numpy as np
 from scipy import ndimage, special
 
-from spn.forensics.alignment import Search, Transform
+from spn.errors import InputError
 from spn.forensics.camera import Camera
 from spn.forensics.extractors import NetworkExtractor
-from spn.forensics.identification import FALSE_ALARM_RATE, Candidate, Probe
+from spn.forensics.identification import examine
+from spn.forensics.inquiry import Search
 from spn.forensics.pattern_map import PatternMap, map_pattern
+from spn.forensics.photo_probe import PhotoProbe
+from spn.forensics.probe import Probe
+from spn.forensics.verdicts import Candidate
 from spn.media.images import ImageLike
 from spn.prnu.blocks import summarise, to_pixels
 from spn.prnu.correlation import BLOCK
@@ -83,13 +87,15 @@ def localize(image: ImageLike, camera: Camera, search: Search = "auto") -> Local
         camera: The enrolled camera. The photo is first tested against it.
         search: As for `identify`.
     """
-    return localize_probe(Probe(image, [camera], search, FALSE_ALARM_RATE), camera)
+    return localize_probe(examine(image, [camera], search), camera)
 
 
 def localize_probe(probe: Probe, camera: Camera) -> Localization:
     """`localize`, for a photo that has been read already."""
-    photo, (match,) = probe.photo, probe.candidates
-    if match.verdict != "match":
+    if not isinstance(probe, PhotoProbe):
+        raise InputError("only photos can be localized, not videos")
+    photo, (match,) = probe, probe.candidates
+    if match.verdict != "match" or match.transform is None:
         reason = f"It could not be matched to {camera.name}, so nothing can be said. {match.reason}"
         unknown = np.full(photo.shape, PRIOR, np.float32), np.zeros(photo.shape, np.float32)
         return Localization(
@@ -103,7 +109,7 @@ def localize_probe(probe: Probe, camera: Camera) -> Localization:
             np.zeros(photo.shape, bool),
         )
 
-    fingerprint = (match.transform or Transform()).onto_probe(camera.fingerprint, photo.shape)
+    fingerprint = match.transform.onto_probe(camera.fingerprint, photo.shape)
     blocks = summarise(photo.pixels, probe.residual(camera), fingerprint)
     found = map_pattern(blocks, learned=isinstance(camera.extractor, NetworkExtractor))
     reliability = _reliability(found)

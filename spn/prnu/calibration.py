@@ -30,7 +30,7 @@ class Calibration:
     comparisons: int
     source: str
 
-    def false_alarm(self, score: float, pixels: int, hypotheses: int = 1) -> float:
+    def false_alarm(self, score: float, pixels: int, hypotheses: float = 1) -> float:
         """Bound on the chance that any of `hypotheses` wrong alignments scores this high."""
         excess = (score - self.shared * math.sqrt(pixels)) / self.spread
         return min(1.0, hypotheses * math.erfc(excess / math.sqrt(2)) / 2)

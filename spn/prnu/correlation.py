@@ -14,10 +14,9 @@ BLOCK = 8  # JPEG's block, inside which the errors of neighbouring pixels depend
 
 
 class Peak(NamedTuple):
-    """Signed peak-to-correlation energy, and the (row, column) shift at which it was found."""
+    """Signed peak-to-correlation energy."""
 
     pce: float
-    shift: tuple[int, int]
 
 
 def correlation(first: np.ndarray, second: np.ndarray) -> float:
@@ -27,27 +26,23 @@ def correlation(first: np.ndarray, second: np.ndarray) -> float:
     return _inner(first, second) / float(norm) if norm else 0.0
 
 
-def pce(residual: np.ndarray, fingerprint: np.ndarray, max_shift: tuple[int, int] = (0, 0)) -> Peak:
-    """The largest of C(s) = sum residual(p) fingerprint(p + s) for s up to `max_shift`, as PCE.
-
-    Both are (H, W) float32, and their means are removed. A smaller residual is padded with zeros.
-    """
+def surface(residual: np.ndarray, fingerprint: np.ndarray) -> np.ndarray:
+    """C(s) = sum residual(p) fingerprint(p + s), circular, for two planes less their means."""
     workers = thread_count(fingerprint.size)
-    if residual.shape != fingerprint.shape:
-        residual = residual - residual.mean()
-    spectrum = scipy.fft.rfft2(residual, fingerprint.shape, workers=workers)
+    spectrum = scipy.fft.rfft2(residual, workers=workers)
     np.conjugate(spectrum, out=spectrum)
     spectrum *= scipy.fft.rfft2(fingerprint, workers=workers)
     spectrum[0, 0] = 0
-    surface = invert_spectrum(spectrum, fingerprint.shape[1])
+    return invert_spectrum(spectrum, fingerprint.shape[1])
 
-    searched = surface[: max_shift[0] + 1, : max_shift[1] + 1]
-    row, column = divmod(int(searched.argmax()), searched.shape[1])
-    peak = float(surface[row, column])
-    around = np.arange(-PEAK_REACH, PEAK_REACH + 1)
-    surface[np.ix_((row + around) % surface.shape[0], (column + around) % surface.shape[1])] = 0
-    energy = _inner(surface, surface) / (surface.size - len(around) ** 2)
-    return Peak(peak * abs(peak) / energy if energy else 0.0, (row, column))
+
+def pce(residual: np.ndarray, fingerprint: np.ndarray) -> Peak:
+    """The signed square of C(0) over the mean square of the rest of the `surface`."""
+    plane = surface(residual, fingerprint)
+    peak, around = float(plane[0, 0]), np.arange(-PEAK_REACH, PEAK_REACH + 1)
+    plane[np.ix_(around % plane.shape[0], around % plane.shape[1])] = 0
+    energy = _inner(plane, plane) / (plane.size - len(around) ** 2)
+    return Peak(peak * abs(peak) / energy if energy else 0.0)
 
 
 def block_score(residual: np.ndarray, fingerprint: np.ndarray) -> float:

@@ -1,0 +1,58 @@
+"""A clip as one reference for a fingerprint."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from spn.media.video import Clip, Frame
+from spn.parallel import read_ahead
+from spn.prnu.fingerprint import Extractor
+from spn.prnu.visibility import visibility
+from spn.storage import StrPath
+
+PIXEL_BUDGET = 64_000_000  # Of frames that one clip puts through an extractor.
+FEWEST_FRAMES, MOST_FRAMES = 16, 256
+SAMPLES = 4
+PREDICTED_WEIGHT = 0.6  # A predicted frame repeats some of the noise of those it is predicted from.
+
+
+class ClipReference(NamedTuple):
+    """`terms` holds the sums of `Extractor.reference` over `frames` frames, for each extractor."""
+
+    sha256: str
+    frames: int
+    samples: list[np.ndarray]
+    shape: tuple[int, int]
+    terms: list[tuple[np.ndarray, np.ndarray | float]]
+
+
+def frame_budget(shape: tuple[int, int]) -> int:
+    """How many frames of this size are worth their time."""
+    return min(max(PIXEL_BUDGET // math.prod(shape), FEWEST_FRAMES), MOST_FRAMES)
+
+
+def frame_weight(frame: Frame) -> float:
+    """Higher for bright frames in which compression has left noise, and for I-frames."""
+    clarity = math.sqrt(10 * visibility(frame.pixels).weight + 0.05)
+    return clarity if frame.is_intra else clarity * PREDICTED_WEIGHT
+
+
+def clip_reference(extractors: Sequence[Extractor], path: StrPath) -> ClipReference:
+    """Sum a steady clip's frames on its own grid."""
+    clip = Clip(path)
+    most = min(frame_budget(clip.shape), clip.length)
+    numerators = [np.zeros(clip.shape, np.float32) for _ in extractors]
+    denominators: list[np.ndarray | float] = [0.0] * len(extractors)
+    samples, count = [], 0
+    for weight, frame in read_ahead(lambda frame: (frame_weight(frame), frame), clip.frames(most)):
+        if count % math.ceil(most / SAMPLES) == 0:
+            samples.append(frame.pixels)
+        for number, extractor in enumerate(extractors):
+            numerator, denominator = extractor.reference(frame.pixels)
+            numerators[number] += weight * numerator
+            denominators[number] += weight * denominator
+        count += 1
+    terms = list(zip(numerators, denominators, strict=True))
+    return ClipReference(clip.sha256, count, samples, clip.shape, terms)

@@ -1,0 +1,150 @@
+"""Clips whose frames each lie differently on the sensor: registering them one by one."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from spn.forensics.alignment import (
+    SIDEWAYS,
+    UPRIGHT,
+    Alignment,
+    least_scale,
+    measure,
+    scale_bands,
+    try_sweep,
+)
+from spn.forensics.camera import Camera
+from spn.forensics.extractors import identity
+from spn.forensics.inquiry import Inquiry
+from spn.prnu.cleanup import remove_periodic
+from spn.prnu.fingerprint import Extractor
+from spn.prnu.geometry import Shape, Transform, warp
+from spn.prnu.sweep import Sweep
+
+ANCHOR_TILT, MOST_TILT = 1.1, 2.2  # Degrees.
+MOST_SHIFT, LEAST_REACH = 0.04, 48  # Between frames: a share of the longer side, and in pixels.
+MOST_GROWTH = 1.01
+MOST_CROP = 2.0  # Of the frame's side, relative to the whole sensor's.
+SWEEP_WORK = 1.5e8
+ANCHOR_FRAMES = 3
+PATIENCE = 3  # Frames in a row that add nothing, before an anchor is given up.
+WORTH_FOLLOWING = 1.15  # An anchor's score, over the highest that chance would give in its sweep.
+
+# The number and placement of each frame in a sum, which is on the grid of the first.
+Registration = list[tuple[int, Transform]]
+
+
+class FrameSet:
+    """A few frames, best first, and their residuals once they are asked for."""
+
+    def __init__(self, frames: Sequence[np.ndarray]) -> None:
+        self.frames = frames
+        self._residuals: dict[tuple[str, int], np.ndarray] = {}
+
+    def residual(self, extractor: Extractor, number: int) -> np.ndarray:
+        if (key := (identity(extractor), number)) not in self._residuals:
+            self._residuals[key] = remove_periodic(extractor.probe(self.frames[number]))
+        return self._residuals[key]
+
+    def sums(
+        self, extractor: Extractor, registration: Registration
+    ) -> Iterator[tuple[int, np.ndarray]]:
+        """The count and the sum, as each frame is added."""
+        (first, anchor), *others = registration
+        total = self.residual(extractor, first)
+        yield 1, total
+        for count, (number, transform) in enumerate(others, 2):
+            total = total + _moved(self.residual(extractor, number), transform, anchor)
+            yield count, total
+
+
+def register(frames: FrameSet, camera: Camera, inquiry: Inquiry) -> Registration | None:
+    """Find one frame on the sensor, then add the others near it. None unless the evidence grew."""
+    best = None
+    for number, sweep in _anchor_sweeps(frames.frames[0].shape[:2], camera.shape):
+        if number >= len(frames.frames):
+            continue
+        residual = frames.residual(camera.extractor, number)
+        (found,) = try_sweep(sweep, residual, [camera.fingerprint])
+        registration: Registration = []
+        if found and found.score > WORTH_FOLLOWING * math.sqrt(2 * math.log(sweep.placements)):
+            found, registration = _grow(frames, number, found, camera, inquiry)
+        if inquiry.add(camera, found if registration else None):
+            best = registration
+        if camera not in inquiry.undecided:
+            break
+    return best
+
+
+def _anchor_sweeps(frame: Shape, sensor: Shape) -> list[tuple[int, Sweep]]:
+    """(frame number, sweep), likely first. A stabilizer neither mirrors nor turns the picture."""
+    turns = min(UPRIGHT[:2], SIDEWAYS[:2], key=lambda own: least_scale(frame, sensor, own[0]))
+    least = least_scale(frame, sensor, turns[0])
+    round_scales = [scale for scale in (least, 1, 0.5) if scale >= least]
+    base = Sweep(frame, sensor, turns, (1, 1), ANCHOR_TILT, overhang=LEAST_REACH / 2)
+    singles = [replace(base, scale_range=(s, s)) for s in dict.fromkeys(round_scales)]
+    bands = [replace(base, scale_range=band) for band in scale_bands(least, MOST_CROP * least)]
+    return [
+        *((n, s.within(SWEEP_WORK / 2, 0.2, 0.8)) for n in range(ANCHOR_FRAMES) for s in singles),
+        *((0, sweep.within(4 * SWEEP_WORK, 0.2, 0.8)) for sweep in bands),
+        (1, bands[0].within(4 * SWEEP_WORK, 0.2, 0.8)),
+    ]
+
+
+def _grow(
+    frames: FrameSet, first: int, found: Alignment, camera: Camera, inquiry: Inquiry
+) -> tuple[Alignment, Registration]:
+    """Keep each frame that adds more to the score than its search adds to chance."""
+    anchor, total = found.transform, frames.residual(camera.extractor, first)
+    registration, misses = [(first, anchor)], 0
+    for number in range(len(frames.frames)):
+        if misses == PATIENCE or inquiry.weigh(camera, found).false_alarm <= inquiry.rate**2:
+            break
+        if number == first:
+            continue
+        residual, misses = frames.residual(camera.extractor, number), misses + 1
+        if near := _near(anchor, residual, camera.fingerprint):
+            summed = total + _moved(residual, near.transform, anchor)
+            # Twice, for the choice of keeping it or not.
+            placements = found.placements * near.placements * 2 * PATIENCE
+            grown = measure(summed, camera.fingerprint, anchor, placements)
+            if _surprise(grown, camera) > _surprise(found, camera):
+                found, total, misses = grown, summed, 0
+                registration.append((number, near.transform))
+    return found, registration
+
+
+def _surprise(found: Alignment, camera: Camera) -> float:
+    """About minus the logarithm of the false-alarm probability, which itself stops at 1."""
+    deviations = max(found.score, 0) / camera.extractor.calibration.spread
+    return deviations**2 / 2 - math.log(found.placements)
+
+
+def _near(anchor: Transform, residual: np.ndarray, fingerprint: np.ndarray) -> Alignment | None:
+    """Search shift, tilt and a little scale, on just the part of the sensor round the anchor."""
+    reach = max(LEAST_REACH, MOST_SHIFT * max(residual.shape))
+    rows, columns = (
+        slice(max(span.start - margin, 0), span.stop + margin)
+        for margin in [round(reach / anchor.scale)]
+        for span in anchor.covered(residual.shape, fingerprint.shape)
+    )
+    part = fingerprint[rows, columns]
+    turn, scale = Transform(anchor.mirrored, anchor.rotation), anchor.scale
+    band = scale / MOST_GROWTH, scale * MOST_GROWTH
+    sweep = Sweep(residual.shape, part.shape, (turn,), band, MOST_TILT, overhang=reach / 2)
+    (found,) = try_sweep(sweep.within(2 * SWEEP_WORK, 0.2, 0.8), residual, [part])
+    if found is None:
+        return None
+    row, column = found.transform.offset
+    placed = replace(found.transform, offset=(row + rows.start, column + columns.start))
+    return found._replace(transform=placed)
+
+
+def _moved(residual: np.ndarray, transform: Transform, anchor: Transform) -> np.ndarray:
+    """One frame's residual on the grid of the anchor frame."""
+    turned = transform.turn(residual)
+    matrix = np.linalg.inv(transform.matrix) @ anchor.matrix
+    return anchor.unturn(warp(turned, matrix, turned.shape, cv2.INTER_CUBIC))

@@ -1,0 +1,111 @@
+"""The fine search: correcting a placement that is right to within a few pixels.
+
+Inside a small tile, a slight change of scale or tilt is only a shift. So each tile is correlated
+once at all nearby shifts, and every correction is then a sum of values that are already known.
+"""
+
+import math
+from dataclasses import replace
+from itertools import product
+
+import numba
+import numpy as np
+
+from spn.parallel import over_rows
+from spn.prnu.geometry import Transform
+
+TILES = 8  # Along each side.
+FINENESS = 4  # Shifts tried within one pixel.
+LOBES = 3
+
+
+def corrections(resolution: float, *, tilted: bool) -> int:
+    """How many placements `polish` can tell apart, per placement of a sweep at `resolution`."""
+    changes = (4 * _leeway(resolution) + 1) ** (2 if tilted else 1)
+    return math.ceil(changes * (2 / resolution) ** 2)
+
+
+def polish(
+    residual: np.ndarray,
+    fingerprint: np.ndarray,
+    transform: Transform,
+    resolution: float,
+    *,
+    tilted: bool,
+) -> Transform:
+    """Correct the scale, offset and, if `tilted`, the tilt that a sweep at `resolution` found."""
+    leeway = _leeway(resolution)
+    probe, sensor = map(np.ascontiguousarray, transform.overlap(residual, fingerprint))
+    reach = (2 + tilted) * leeway
+    if min(probe.shape) < 2 * reach + TILES:
+        return transform
+    bands = TILES, probe.size // TILES
+    maps = np.concatenate(over_rows(_tile_maps, bands, probe, _writeless(sensor), reach))
+    gaps = np.linspace(-reach, reach, 2 * reach * FINENESS + 1)[:, None] - np.arange(
+        -reach, reach + 1
+    )
+    interpolation = np.sinc(gaps) * np.sinc(np.minimum(np.abs(gaps) / LOBES, 1))
+    maps = interpolation @ maps.reshape(TILES**2, *maps.shape[2:]) @ interpolation.T
+
+    radius = math.hypot(*probe.shape) / 2
+    middles = (np.arange(TILES) + 0.5) / TILES - 0.5
+    y, x = np.array(list(product(middles, middles))).T * np.array(probe.shape)[:, None]
+    changes = np.linspace(-leeway, leeway, 4 * leeway + 1) / radius
+    settings = np.array(list(product(changes, changes if tilted else [0])))
+    growth, angle = settings.T[:, :, None]
+    moves = np.stack([growth * y - angle * x, growth * x + angle * y], axis=2)
+    corners = np.rint((moves + reach - leeway) * FINENESS).astype(np.int64).clip(0)
+    sums = _summed_windows(maps, corners, 2 * leeway * FINENESS + 1)
+    setting, row, column = np.unravel_index(sums.argmax(), sums.shape)
+
+    growth, angle = settings[setting].tolist()
+    shift = np.array([column, row]) / FINENESS - leeway
+    if transform.scale <= 1:  # Then the tiles were on the probe's grid.
+        shift = transform.matrix[:2, :2] @ shift
+    corrected = replace(
+        transform, scale=transform.scale / (1 + growth), tilt=transform.tilt + math.degrees(angle)
+    )
+    return corrected.centred_on(transform.centre(residual.shape) + shift, residual.shape)
+
+
+def _leeway(resolution: float) -> int:
+    """Pixels by which a sweep may be wrong at the centre, and again as much at a corner."""
+    return min(math.ceil(0.9 / resolution), 8)
+
+
+def _writeless(plane: np.ndarray) -> np.ndarray:
+    view = plane.view()
+    view.flags.writeable = False  # One compiled signature serves mapped files and arrays.
+    return view
+
+
+@numba.njit(nogil=True, cache=True, fastmath=True)
+def _tile_maps(
+    start: int, stop: int, probe: np.ndarray, sensor: np.ndarray, reach: int
+) -> np.ndarray:
+    """Sum of probe(p) sensor(p + s) over each tile, for every shift s within `reach`."""
+    height, width = probe.shape[0] - 2 * reach, probe.shape[1] - 2 * reach
+    maps = np.zeros((stop - start, TILES, 2 * reach + 1, 2 * reach + 1), np.float32)
+    columns = np.empty(width, np.float32)
+    for band in range(start, stop):
+        first, last = height * band // TILES, height * (band + 1) // TILES
+        for strip in range(first, last, 16):  # So few rows stay in the cache for all shifts.
+            for down in range(2 * reach + 1):
+                for across in range(2 * reach + 1):
+                    columns[:] = 0
+                    for y in range(strip, min(strip + 16, last)):
+                        a, b = probe[y + reach, reach:], sensor[y + down, across:]
+                        for x in range(width):
+                            columns[x] += a[x] * b[x]
+                    for tile in range(TILES):
+                        part, total = columns[width * tile // TILES :], np.float32(0)
+                        for x in range(width * (tile + 1) // TILES - width * tile // TILES):
+                            total += part[x]
+                        maps[band - start, tile, down, across] += total
+    return maps
+
+
+def _summed_windows(maps: np.ndarray, corners: np.ndarray, side: int) -> np.ndarray:
+    windows = np.lib.stride_tricks.sliding_window_view(maps, (side, side), axis=(1, 2))
+    corners = np.minimum(corners, windows.shape[1] - 1)
+    return np.array([windows[np.arange(len(maps)), *own.T].sum(axis=0) for own in corners])

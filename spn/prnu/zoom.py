@@ -1,0 +1,82 @@
+"""Finding centred digital zoom. In log-polar coordinates it is a shift, so one FFT tries all."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+
+import cv2
+import numpy as np
+import scipy.fft
+
+from spn.prnu.geometry import Transform, shrink
+from spn.prnu.sweep import Lead
+
+MOST_ZOOM = 3.0
+SIDE = 1000  # To which the longer side is shrunk.
+CENTRES = tuple(product((-0.8, 0, 0.8), repeat=2))  # Cameras round the corner of their crop.
+DENSITY = 0.6  # Samples for each pixel at the outer radius.
+
+
+class ZoomSearch:
+    """One probe's residual, ready to be tried against fingerprints of its own size.
+
+    Attributes:
+        resolution: Share of the sensor's grid at which the search runs.
+        placements: How many (turn, centre, zoom) are tried.
+    """
+
+    def __init__(self, residual: np.ndarray, turns: Sequence[Transform]) -> None:
+        self._shape, self._turns = residual.shape, turns
+        self.resolution = min(0.7, SIDE / max(residual.shape))
+        outer = 0.42 * math.hypot(*residual.shape) * self.resolution
+        self._step = 1 / (DENSITY * outer)
+        self._zooms = math.ceil(math.log(MOST_ZOOM) / self._step)
+        self.placements = len(turns) * len(CENTRES) * self._zooms
+        # Outermost first. The probe fills the outer half, and so never wraps round.
+        self._rings = scipy.fft.next_fast_len(2 * self._zooms, real=True)
+        radii = (outer * np.exp(-self._step * np.arange(self._rings))).astype(np.float32)
+        angles = np.linspace(0, 2 * np.pi, 4 * round(np.pi / 2 / self._step), endpoint=False)
+        self._x, self._y = (np.outer(f(angles), radii).astype(np.float32) for f in (np.cos, np.sin))
+
+        coarse, area = shrink(residual, self.resolution), radii[: self._zooms] ** 2
+        rings = (self._polar(coarse, self._shape, c, self._zooms) * area for c in CENTRES)
+        spectra = [scipy.fft.rfft(part, self._rings).conj().T for part in rings]
+        self._probe = np.stack(spectra, axis=1)  # (frequency, centre, angle)
+
+    def leads(self, fingerprint: np.ndarray) -> list[Lead]:
+        """The best centre and zoom of each turn, highest first."""
+        coarse = shrink(fingerprint, self.resolution)
+        rings = self._polar(coarse, fingerprint.shape, (0, 0), self._rings)
+        spectrum = np.ascontiguousarray(scipy.fft.rfft(rings).T)
+        targets = np.stack([_unturn_angles(spectrum, turn) for turn in self._turns], axis=1)
+        scores = scipy.fft.irfft(self._probe @ targets.swapaxes(1, 2), self._rings, axis=0)
+        scores = scores[: self._zooms]  # (zoom, centre, turn)
+        # The noise grows with the zoom, as fewer of the fingerprint's pixels are spread wider.
+        power = cv2.blur(np.mean(scores**2, axis=(1, 2)), (1, 65)).reshape(-1, 1, 1)
+        scores /= np.sqrt(power) + 1e-30
+
+        leads = []
+        for turn, heights in zip(self._turns, scores.transpose(2, 0, 1), strict=True):
+            zoom, centre = divmod(int(heights.argmax()), len(CENTRES))
+            scale = math.exp(zoom * self._step)
+            moved = np.divide(CENTRES[centre], self.resolution * scale)
+            x, y = np.divide(self._shape[::-1], 2) - moved
+            placed = replace(turn, scale=scale).centred_on(
+                turn.turn_point(x, y, self._shape), self._shape
+            )
+            leads.append(Lead(float(heights[zoom, centre]), placed))
+        return sorted(leads, key=lambda lead: -lead.height)
+
+    def _polar(
+        self, coarse: np.ndarray, shape: tuple[int, ...], centre: tuple[float, ...], rings: int
+    ) -> np.ndarray:
+        x, y = (np.multiply(shape[::-1], self.resolution / 2) - 0.5 + centre).tolist()
+        return cv2.remap(coarse, self._x[:, :rings] + x, self._y[:, :rings] + y, cv2.INTER_LINEAR)
+
+
+def _unturn_angles(spectrum: np.ndarray, turn: Transform) -> np.ndarray:
+    """`Transform.unturn` for a plane whose columns are clockwise angles from the right."""
+    count = spectrum.shape[1]
+    unturned = np.roll(spectrum, count * turn.rotation // 360, axis=1)
+    return np.roll(unturned[:, ::-1], count // 2 + 1, axis=1) if turn.mirrored else unturned
