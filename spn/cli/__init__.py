@@ -1,11 +1,12 @@
 """The `spn` command. Each subcommand imports its work when it runs, so `--help` is instant."""
 
+import io
 import sys
 import traceback
 
 import typer
 
-from spn.cli import cameras, demo, identify, integrity, localize
+from spn.cli import cameras, cluster, demo, identify, integrity, localize
 from spn.cli.output import FAILED, complain
 from spn.errors import SpnError
 
@@ -20,13 +21,18 @@ app.command()(demo.demo)
 app.add_typer(cameras.commands)
 app.command()(identify.identify)
 app.command()(localize.localize)
+app.command()(cluster.cluster)
 app.command()(integrity.sign)
 app.command()(integrity.verify)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a file name's script.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="spn")
+    except SystemExit as stop:  # Typer answers a closed pipe with 1, which here means "tampered".
+        sys.exit(FAILED if isinstance(stop.__context__, BrokenPipeError) else stop.code)
     except (SpnError, OSError) as error:
         complain(error)
         sys.exit(FAILED)

@@ -1,4 +1,4 @@
-"""`spn demo`: the main job on simulated cameras, through the real commands."""
+"""`spn demo`: every capability on simulated cameras, through the real commands."""
 
 import contextlib
 import shlex
@@ -8,59 +8,70 @@ from typing import Annotated
 
 import typer
 
-from spn.cli.cameras import enroll
-from spn.cli.identify import identify
-from spn.cli.output import Force
+from spn.cli.output import FAILED, Force
+from spn.report.text import printable
 
-SHAPE = (768, 1024)
-FLAT_FIELDS = 8
+NOTE = "Demonstration. The cameras are simulated, and each file's name tells the truth about it."
+# The last command's report is the one that the demo ends with.
+STEPS = {
+    "Enroll two cameras from blank photos": (
+        "enroll references/alpha -o cameras/alpha.spn",
+        "enroll references/beta -o cameras/beta.spn",
+        "info cameras/alpha.spn",
+    ),
+    "Group photos with no camera at hand": ("cluster unsorted --report cluster.html",),
+    "Find what was pasted into a photo": (
+        "localize edited/pasted.jpg --camera cameras/alpha.spn --report localize.html",
+    ),
+    "Sign a photo, and check two copies": (
+        "sign questioned/alpha.jpg -o alpha.sig",
+        "verify edited --signature alpha.sig --report verify.html",
+    ),
+    "Tell which camera took some photos and a clip": (
+        "identify questioned --camera cameras --report report.html",
+    ),
+}
 
 
 def demo(
-    out: Annotated[Path | None, typer.Option(help="Keep the photos and cameras here.")] = None,
+    context: typer.Context,
+    out: Annotated[
+        Path | None, typer.Option(help="Keep the files here. Default: a new temporary folder.")
+    ] = None,
     force: Force = False,
 ) -> None:
-    """Enroll two simulated cameras, and find out which took some photos."""
+    """Run every command on simulated cameras, and write their reports."""
+    from spn.cli.demo_case import write_case
+    from spn.storage import check_writable
+
+    # The commands run in a folder of their own, so that they meet none of the user's files.
     with tempfile.TemporaryDirectory() as scratch:
-        folder = out or Path(scratch)
-        print("Simulating three cameras of one model. Two will be enrolled.")
-        _simulate(folder, force)
-        with contextlib.chdir(folder):
-            for name in ("alpha", "beta"):
-                _announce("enroll", name, "-o", camera := f"cameras/{name}.spn")
-                with contextlib.suppress(typer.Exit):
-                    enroll([Path(name)], Path(camera), force=force)
-            _announce("identify", "questioned", "--camera", "cameras")
-            identify([Path("questioned")], [Path("cameras")])
+        if out:
+            check_writable(out / "report.html", force=force)
+        print("Simulating three cameras of one model: alpha, beta and a stranger.")
+        write_case(Path(scratch))
+        with contextlib.chdir(scratch):
+            for title, commands in STEPS.items():
+                print(f"\n# {title}")
+                for command in commands:
+                    _run(context, shlex.split(command))
+        folder = out or Path(tempfile.mkdtemp(prefix="spn-demo-"))
+        _keep(Path(scratch), folder, force=force)
+    print(f"\nOpen the report, and the three beside it: {printable(folder / 'report.html')}")
 
 
-def _announce(*arguments: str) -> None:
-    print(f"\n$ spn {shlex.join(arguments)}")
+def _run(context: typer.Context, words: list[str]) -> None:
+    print(f"$ spn {shlex.join(words)}", flush=True)
+    note = ["--note", NOTE] * ("--report" in words)
+    if context.find_root().command.main([*words, *note], "spn", standalone_mode=False) == FAILED:
+        raise typer.Exit(FAILED)
 
 
-def _simulate(folder: Path, force: bool) -> None:
-    import io
+def _keep(scratch: Path, folder: Path, *, force: bool) -> None:
+    from spn.storage import check_writable, write_atomically
 
-    import numpy as np
-    from PIL import Image
-
-    from spn.datasets.simulated import simulated_device
-    from spn.storage import write_atomically
-
-    def save(pixels: object, name: str) -> None:
-        buffer = io.BytesIO()
-        Image.fromarray(np.asarray(pixels)).save(buffer, "PNG", compress_level=1)
-        write_atomically(folder / f"{name}.png", buffer.getvalue(), force=force)
-
-    for number, (name, flats) in enumerate(
-        {"alpha": FLAT_FIELDS, "beta": FLAT_FIELDS, "stranger": 0}.items()
-    ):
-        device = simulated_device(name, (0, number), SHAPE, flats, 2)
-        for label, pixels in device.flat.items():
-            save(pixels, f"{name}/{label}")
-        first, second = map(np.asarray, device.natural.values())
-        save(first, f"questioned/{name}")
-        save(
-            np.rot90(second) if flats else second // 16,
-            f"questioned/{name}_{'turned' if flats else 'dark'}",
-        )
+    targets = {folder / file.relative_to(scratch): file for file in scratch.rglob("*.*")}
+    for target in targets:
+        check_writable(target, force=force)
+    for target, file in targets.items():
+        write_atomically(target, file.read_bytes(), force=force)

@@ -1,17 +1,38 @@
 """`spn identify`."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from spn.cli.output import AsJson, Batch, Paths, Row, show_table
+from spn.cli.analysis import (
+    AsCsv,
+    Columns,
+    HidePhotos,
+    Note,
+    ReportFile,
+    Results,
+    Resume,
+    Scheduler,
+    show_batch,
+)
+from spn.cli.output import AsJson, Force, Paths
 
 SearchOption = Annotated[
     Literal["auto", "none", "full"],
-    typer.Option(help="none: the stored grid. auto: turns too, then crops. full: always both."),
+    typer.Option(
+        help="none: the stored grid. auto: turns and digital zoom, then crop and scale if sizes "
+        "differ. full: always all of them."
+    ),
 ]
+COLUMNS: Columns = {
+    "Verdict": lambda row: row["verdict"],
+    "Camera": lambda row: row["camera"] or "-",
+    "PCE": lambda row: f"{row['pce']:.1f}",
+    "False alarm": lambda row: (
+        f"{row['false_alarm']:.1g}" if row["false_alarm"] > 1e-30 else "<1e-30"
+    ),
+}
 
 
 def identify(
@@ -22,38 +43,32 @@ def identify(
     search: SearchOption = "auto",
     false_alarm_rate: Annotated[
         float | None,
-        typer.Option(help="Accepted chance of a false match per photo. Default: 1e-8."),
+        typer.Option(help="Accepted chance of a false match per file. Default: 1e-8."),
     ] = None,
     as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    results: Results = None,
+    resume: Resume = False,
+    scheduler: Scheduler = None,
+    report: ReportFile = None,
+    note: Note = "",
+    hide_photos: HidePhotos = False,
+    force: Force = False,
 ) -> None:
-    """Tell which enrolled camera took each photo."""
-    from spn.forensics import identification
-    from spn.forensics.camera import SUFFIX, Camera
-    from spn.media.files import list_files
+    """Tell which enrolled camera took each photo or video."""
+    from spn.batch.identify import IdentifyJob
+    from spn.batch.run import BatchRun
 
-    files = dict.fromkeys(file.resolve() for file in list_files(camera, {SUFFIX}, "camera files"))
-    cameras = [Camera.load(file) for file in files]
-    rate = identification.FALSE_ALARM_RATE if false_alarm_rate is None else false_alarm_rate
-    identification.check_question(cameras, search, rate)
-
-    def analyse(file: Path) -> Row:
-        return asdict(identification.identify(file, cameras, search, false_alarm_rate=rate))
-
-    batch = Batch(paths, as_json=as_json)
-    rows = [_summary(row) for row in batch.run(analyse, "Identifying")]
-    if not as_json:
-        show_table(("Photo", "Verdict", "Camera", "PCE", "False alarm", "Why"), rows)
-    batch.finish()
-
-
-def _summary(row: Row) -> tuple[str, ...]:
-    best = row["candidates"][0]
-    false_alarm = f"{best['false_alarm']:.1g}" if best["false_alarm"] > 1e-30 else "<1e-30"
-    return (
-        row["file"],
-        row["verdict"],
-        row["camera"] or "-",
-        f"{best['pce']:.1f}",
-        false_alarm,
-        row["reason"],
+    rate = IdentifyJob.false_alarm_rate if false_alarm_rate is None else false_alarm_rate
+    batch = BatchRun(
+        IdentifyJob(camera, search, rate),
+        paths,
+        report=report,
+        note=note,
+        hide_photos=hide_photos,
+        results=results,
+        resume=resume,
+        scheduler=scheduler,
+        force=force,
     )
+    show_batch(batch, COLUMNS, as_json=as_json, as_csv=as_csv)

@@ -1,38 +1,35 @@
 """`spn sign` and `spn verify`."""
 
-import os
-from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from spn.cli.output import (
-    AsJson,
-    Batch,
-    Force,
-    Paths,
-    Row,
-    boxes,
-    printable,
-    relative_name,
-    show_table,
-    tampering_status,
+from spn.cli.analysis import (
+    AsCsv,
+    Columns,
+    HidePhotos,
+    Note,
+    ReportFile,
+    Results,
+    Resume,
+    Scheduler,
+    exit_by_tampering,
+    show_batch,
 )
-from spn.errors import InputError
-
-if TYPE_CHECKING:
-    from spn.forensics.integrity_signature import Signature
-
-KEY_VARIABLE = "SPN_KEY"
-SUFFIX = ".sig"
+from spn.cli.output import AsJson, Batch, Force, Paths
+from spn.report.text import Row, printable
 
 KeyFile = Annotated[
     Path | None,
-    typer.Option(help=f"A file that holds the secret key. Default: ${KEY_VARIABLE}, if it is set."),
+    typer.Option(help="A file that holds the secret key. Default: $SPN_KEY, if it is set."),
 ]
+COLUMNS: Columns = {
+    "Verdict": lambda row: row["verdict"],
+    "Distance": lambda row: f"{row['distance']:.3f}",
+    "Threshold": lambda row: f"{row['threshold']:.3f}",
+    "Changed": lambda row: row["regions"] or "-",
+}
 
 
 def sign(
@@ -56,14 +53,14 @@ def sign(
     """Make a short signature of each photo, against which copies can be checked."""
     from spn.forensics.integrity import sign_with_digest
     from spn.forensics.integrity_models import load_model
+    from spn.forensics.integrity_signature import SUFFIX, find_key
 
-    key = _key(key_file)
-    load_model(model)  # A bad model is one error, not one for each photo.
-    batch = Batch(paths, as_json=as_json, also_read=[key_file, model])
+    key, loaded = find_key(key_file), load_model(model)
+    batch = Batch(paths, as_json=as_json, also_read=[key_file, loaded.path])
     destination = batch.destinations(output, SUFFIX)
 
-    def analyse(file: Path) -> Row:
-        signature, sha256 = sign_with_digest(file, model=model, key=key)
+    def sign_one(file: Path) -> Row:
+        signature, sha256 = sign_with_digest(file, model=loaded, key=key)
         if target := destination(file):
             signature.save(target, text=text, force=force)
         return {
@@ -75,7 +72,7 @@ def sign(
         }
 
     rows = [
-        (row["file"], row["output"] or row["signature"]) for row in batch.run(analyse, "Signing")
+        (row["file"], row["output"] or row["signature"]) for row in batch.run(sign_one, "Signing")
     ]
     if not as_json:
         # Not a table, which would fold a long signature.
@@ -97,77 +94,30 @@ def verify(
     ] = None,
     model: Annotated[str | None, typer.Option(help="The signer's model file, if any.")] = None,
     key_file: KeyFile = None,
-    force: Force = False,
     as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    results: Results = None,
+    resume: Resume = False,
+    scheduler: Scheduler = None,
+    report: ReportFile = None,
+    note: Note = "",
+    hide_photos: HidePhotos = False,
+    force: Force = False,
 ) -> None:
     """Check whether, and where, each copy differs from the photo that was signed."""
-    from spn.forensics import integrity
-    from spn.report.changes import change_picture
-    from spn.storage import write_atomically
+    from spn.batch.run import BatchRun
+    from spn.batch.verify import VerifyJob
 
-    key = _key(key_file)
-    signature_of = _signatures(signature, paths)
-    batch = Batch(paths, as_json=as_json, also_read=[key_file, model, signature])
-    destination = batch.destinations(output, ".changes.png")
-
-    def analyse(file: Path) -> Row:
-        result = integrity.verify(file, signature_of(file), model=model, key=key)
-        if target := destination(file):
-            write_atomically(target, change_picture(file, result), force=force)
-        return asdict(result)
-
-    rows = list(batch.run(analyse, "Verifying"))
-    if not as_json:
-        columns = ("Photo", "Verdict", "Distance", "Threshold", "Changed", "Why")
-        show_table(columns, map(_summary, rows))
-    batch.finish(tampering_status(rows))
-
-
-def _key(key_file: Path | None) -> bytes | None:
-    from spn.forensics.integrity_signature import read_key
-
-    if key_file:
-        return read_key(key_file)
-    if KEY_VARIABLE not in os.environ:
-        return None
-    if key := os.fsencode(os.environ[KEY_VARIABLE]).strip():
-        return key
-    raise InputError(f"{KEY_VARIABLE} is set but empty; unset it to work without a key")
-
-
-def _signatures(given: str, paths: list[Path]) -> Callable[[Path], "Signature"]:
-    """In a folder, a photo's signature has its name, whichever format the copy was saved in."""
-    from spn.forensics.integrity_signature import TEXT_PREFIX, Signature
-    from spn.media.files import PHOTO_SUFFIXES, list_files
-
-    is_line = given.lstrip().startswith(TEXT_PREFIX)
-    if is_line or not Path(given).is_dir():
-        only = Signature.from_text(given) if is_line else Signature.load(given)
-        return lambda _: only
-    by_stem = defaultdict(list)
-    for path in list_files([given], {SUFFIX}, "signatures"):
-        name = path.relative_to(given).with_suffix("")
-        by_stem[name.with_suffix("") if name.suffix.lower() in PHOTO_SUFFIXES else name].append(
-            path
-        )
-
-    def signature_of(file: Path) -> Signature:
-        name = relative_name(file, paths)
-        alike = by_stem[name.with_suffix("")]
-        found = [path for path in alike if path.stem == file.name] or alike
-        if len(found) != 1:
-            raise InputError(f"{given} holds {len(found) or 'no'} signatures for {name}")
-        return Signature.load(found[0])
-
-    return signature_of
-
-
-def _summary(row: Row) -> tuple[str, ...]:
-    return (
-        row["file"],
-        row["verdict"],
-        f"{row['distance']:.3f}",
-        f"{row['threshold']:.3f}",
-        boxes(row),
-        row["reason"],
+    batch = BatchRun(
+        VerifyJob(signature, model, key_file),
+        paths,
+        output=output,
+        report=report,
+        note=note,
+        hide_photos=hide_photos,
+        results=results,
+        resume=resume,
+        scheduler=scheduler,
+        force=force,
     )
+    exit_by_tampering(show_batch(batch, COLUMNS, as_json=as_json, as_csv=as_csv))

@@ -67,7 +67,9 @@ def sign(image: ImageLike, *, model: StrPath = "default", key: Key = None) -> Si
     return sign_with_digest(image, model=model, key=key)[0]
 
 
-def sign_with_digest(image: ImageLike, *, model: StrPath, key: Key) -> tuple[Signature, str]:
+def sign_with_digest(
+    image: ImageLike, *, model: StrPath | HashModel, key: Key
+) -> tuple[Signature, str]:
     """Return the signature, and the SHA-256 of what was signed."""
     chosen, secret = load_model(model), _secret(key)
     photo = read_photo(image, upright=True, at_least=chosen.hasher.least_side)
@@ -89,6 +91,13 @@ def verify(
     Raises:
         SpnError: The signature is damaged, or the key or model is not the signer's.
     """
+    return verify_with_photo(image, signature, model=model, key=key)[0]
+
+
+def verify_with_photo(
+    image: ImageLike, signature: Signature, *, model: StrPath | HashModel | None, key: Key
+) -> tuple[Verification, Photo]:
+    """Return the result, and the upright copy as it was decoded, for drawing on."""
     if not isinstance(signature, Signature):
         raise InputError("pass a Signature; Signature.load, from_bytes and from_text read one")
     secret = _secret(key)
@@ -111,7 +120,7 @@ def verify(
         for box in comparison.regions
         if verdict == "tampered"
     )
-    return Verification(
+    result = Verification(
         verdict,
         reason,
         comparison.distance,
@@ -121,6 +130,7 @@ def verify(
         photo.shape,
         photo.sha256,
     )
+    return result, photo
 
 
 def _secret(key: Key) -> bytes:
@@ -131,12 +141,14 @@ def _secret(key: Key) -> bytes:
     return key.encode(errors="surrogateescape") if isinstance(key, str) else key
 
 
-def _signers_model(signature: Signature, code: bytes, model: StrPath | None) -> HashModel:
+def _signers_model(
+    signature: Signature, code: bytes, model: StrPath | HashModel | None
+) -> HashModel:
     if model is None and signature.model_number == OWN_MODEL:
         raise InputError("this signature was made with a model file; pass it as --model (model=)")
     chosen = load_model(signature.model if model is None else model)
     if chosen.number != signature.model_number or not code.startswith(chosen.digest):
-        raise InputError(f"{model} is not the model that made this signature")
+        raise InputError(f"{chosen.path.name} is not the model that made this signature")
     return chosen
 
 

@@ -24,16 +24,19 @@ _KIND, _VERSION = "hash model", 1
 
 @dataclass(frozen=True)
 class HashModel:
-    """A hasher and its identity: a number in `SHIPPED`, or `OWN_MODEL` and a digest."""
+    """A hasher, its file, and its identity: a number in `SHIPPED`, or `OWN_MODEL` and a digest."""
 
     hasher: Hasher
     arrays: Mapping[str, np.ndarray]
+    path: Path
     number: int = OWN_MODEL
     digest: bytes = b""
 
 
-def load_model(model: StrPath) -> HashModel:
-    """Return a shipped model by name, or read a model file."""
+def load_model(model: StrPath | HashModel) -> HashModel:
+    """Return a shipped model by name, or read a model file. A loaded one is passed through."""
+    if isinstance(model, HashModel):
+        return model
     name = _LATEST.get(str(model), str(model))
     for number, shipped in SHIPPED.items():
         if name == shipped:
@@ -41,7 +44,8 @@ def load_model(model: StrPath) -> HashModel:
     if not Path(model).exists():
         raise InputError(f"{model} is neither a model file nor one of: {', '.join(_LATEST)}")
     hasher, arrays = _read(model)
-    return HashModel(hasher, arrays, digest=bytes.fromhex(digest_of(arrays, {}))[:DIGEST_BYTES])
+    digest = bytes.fromhex(digest_of(arrays, {}))[:DIGEST_BYTES]
+    return HashModel(hasher, arrays, Path(model), digest=digest)
 
 
 def save_model(
@@ -55,7 +59,7 @@ def save_model(
 @functools.cache
 def _shipped(number: int) -> HashModel:
     path = Path(hashing.__file__).with_name("models") / f"{SHIPPED[number]}.safetensors"
-    return HashModel(*_read(path), number)
+    return HashModel(*_read(path), path, number)
 
 
 def _read(path: StrPath) -> tuple[Hasher, dict[str, np.ndarray]]:

@@ -5,6 +5,7 @@ import binascii
 import codecs
 import hmac
 import math
+import os
 import struct
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +17,8 @@ from spn.forensics.integrity_models import OWN_MODEL, SHIPPED
 from spn.storage import StrPath, write_atomically
 
 TEXT_PREFIX = "spn:"
+SUFFIX = ".sig"
+KEY_VARIABLE = "SPN_KEY"
 MAX_FILE_BYTES = 65_536
 _MAGIC = b"\xa7"  # No UTF-8 text starts with this byte.
 _VERSION = 1
@@ -151,6 +154,17 @@ def read_key(path: StrPath) -> bytes:
     if key := _read_small(path, "key").removeprefix(codecs.BOM_UTF8).strip():
         return key
     raise InputError(f"the key file {path} is empty")
+
+
+def find_key(key_file: StrPath | None) -> bytes | None:
+    """The key in `key_file`, or else in the environment, if there is one."""
+    if key_file:
+        return read_key(key_file)
+    if KEY_VARIABLE not in os.environ:
+        return None
+    if key := os.fsencode(os.environ[KEY_VARIABLE]).strip():
+        return key
+    raise InputError(f"{KEY_VARIABLE} is set but empty; unset it to work without a key")
 
 
 def _read_small(path: StrPath, what: str) -> bytes:

@@ -16,8 +16,11 @@ LONGEST_SIDE = 1400
 MISSING, UNKNOWN = "#e69f00", "#56b4e9"
 
 
-def overlay(pixels: np.ndarray, result: Localization) -> bytes:
-    """A PNG of the photo in grey, with the altered and the unreadable parts marked."""
+def overlay(pixels: np.ndarray, result: Localization, *, titled: bool = True) -> bytes:
+    """A PNG of the photo in grey, with the altered and the unreadable parts marked.
+
+    Without `titled`, it has neither verdict nor margins, for a page that gives them itself.
+    """
     doubtful = (result.reliability < RELIABLE) | (result.probability > 0.5)
     grey, mask, unknown = map(_shrunk, (to_grey(pixels), result.mask, doubtful & ~result.mask))
     height, width = grey.shape
@@ -32,8 +35,9 @@ def overlay(pixels: np.ndarray, result: Localization) -> bytes:
         axes.contourf(mask, [0.5, 2], colors=MISSING, alpha=0.5)
         axes.contour(mask, [0.5], colors=MISSING, linewidths=2)
     axes.set_axis_off()
-    title = textwrap.fill(f"{result.verdict.capitalize()}. {result.reason}", 100)
-    figure.suptitle(title, fontsize=11, parse_math=False)
+    if titled:
+        title = textwrap.fill(f"{result.verdict.capitalize()}. {result.reason}", 100)
+        figure.suptitle(title, fontsize=11, parse_math=False)
     legend = [
         Patch(facecolor=MISSING, label="Pattern missing"),
         Patch(facecolor=UNKNOWN, alpha=0.6, hatch="//", label="Cannot tell"),
@@ -41,7 +45,7 @@ def overlay(pixels: np.ndarray, result: Localization) -> bytes:
     ]
     figure.legend(handles=legend, loc="outside lower center", ncols=3, frameon=False)
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="png")
+    figure.savefig(buffer, format="png", bbox_inches=None if titled else "tight")
     return buffer.getvalue()
 
 

@@ -1,3 +1,4 @@
+import errno
 import hashlib
 import json
 import subprocess
@@ -53,7 +54,7 @@ def test_enroll_leaves_out_what_it_cannot_use(case, run_spn):
     status, out, err = run_spn("enroll", "flat", "-o", "a.spn", "--name", "A", "--json")
     assert status == 2
     assert "99 x 99" in err
-    assert sum("error" in json.loads(line) for line in out.splitlines()) == 2
+    assert sum(not json.loads(line).get("used") for line in out.splitlines()) == 2
     camera = spn.Camera.load("a.spn")
     assert (camera.name, len(camera.references)) == ("A", 8)
 
@@ -64,20 +65,6 @@ def test_outputs_never_replace_files_unasked_nor_evidence_at_all(case, run_spn):
     assert (case / "a.spn").read_text() == "precious"
     assert run_spn("enroll", "flat", "-o", "flat/000.png", "--force")[0] == 2
     assert run_spn("enroll", "flat", "-o", "a.spn", "--force")[0] == 0
-
-
-def test_demo_shows_each_verdict(tmp_path, run_spn):
-    status, out, _ = run_spn("demo", "--out", tmp_path)
-    verdicts = {
-        line.split()[0]: line.split()[1:3]
-        for line in out.splitlines()
-        if line.startswith("questioned")
-    }
-    assert status == 0
-    assert list(verdicts.values()) == [["match", "alpha"]] * 2 + [["match", "beta"]] * 2 + [
-        ["no_match", "-"],
-        ["inconclusive", "-"],
-    ]
 
 
 def test_the_wavelet_path_does_without_pytorch(case):
@@ -101,3 +88,15 @@ def test_force_spares_keys_and_signatures(case, run_spn):
 def test_a_crash_is_not_mistaken_for_tampering(case, run_spn, monkeypatch):
     monkeypatch.setattr("spn.forensics.camera.Camera.load", None)
     assert run_spn("localize", "flat/000.png", "--camera", "a.spn")[0] == 2
+
+
+def test_a_closed_pipe_is_not_mistaken_for_tampering(case, run_spn, monkeypatch):
+    def write(*_, **__):
+        raise BrokenPipeError(errno.EPIPE, "Broken pipe")
+
+    run_spn("sign", "flat/000.png", "-o", "a.sig")
+    monkeypatch.setattr("spn.cli.analysis.print", write, raising=False)
+    with monkeypatch.context() as patch:  # Typer wraps both streams.
+        patch.setattr("sys.stdout", sys.stdout)
+        patch.setattr("sys.stderr", sys.stderr)
+        assert run_spn("verify", "flat/000.png", "--signature", "a.sig", "--json")[0] == 2

@@ -1,0 +1,63 @@
+"""Rows as JSON lines and as CSV."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from spn.batch.job import Job
+from spn.errors import InputError
+from spn.report.text import Row, printable
+
+FORMAT_VERSION = 1
+
+
+def flat(job: Job, row: Row) -> Row:
+    """`file`, and either `error` or `sha256` and the job's columns."""
+    if "error" in row:
+        return row
+    return {"file": row["file"], "sha256": row["sha256"], **job.summary(row)}
+
+
+class JsonLines:
+    """Whole rows, in ASCII."""
+
+    header = ""
+
+    def line(self, row: Row) -> str:
+        return json.dumps(row | {"format": FORMAT_VERSION}) + "\n"
+
+
+class Csv:
+    """Flat rows, one to a line, which a spreadsheet takes for data and never for formulas."""
+
+    def __init__(self, job: Job) -> None:
+        self._job, self._columns = job, ("file", "sha256", *job.columns, "error", "format")
+        self.header = ",".join(self._columns) + "\n"
+
+    def line(self, row: Row) -> str:
+        cells = flat(self._job, row) | {"format": FORMAT_VERSION}
+        return _csv_line(_defused(cells.get(column)) for column in self._columns)
+
+
+def format_of(path: Path, job: Job) -> JsonLines | Csv:
+    """The format that a results file's name asks for."""
+    if path.suffix.lower() == ".csv":
+        return Csv(job)
+    if path.suffix.lower() in (".jsonl", ".ndjson", ".json"):
+        return JsonLines()
+    raise InputError(f"the name of the results file {path} must end in .csv or .jsonl")
+
+
+def _defused(cell: object) -> object:
+    if not isinstance(cell, str):
+        return cell
+    text = printable(cell)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def _csv_line(cells: Iterable[object]) -> str:
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerow(cells)
+    return line.getvalue()

@@ -1,0 +1,77 @@
+"""The files that a batch reads, and where it may write."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from spn.errors import InputError, OutputError, SpnError
+from spn.media.files import list_media, list_photos
+from spn.report.text import Row
+from spn.storage import StrPath
+
+
+def as_paths(paths: StrPath | Iterable[StrPath]) -> list[Path]:
+    """One path or several, as a list."""
+    try:
+        return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+    except TypeError as error:
+        raise InputError("a batch takes paths; save arrays and cameras to files first") from error
+
+
+def failure(file: Path, error: object) -> Row:
+    """The row of an input that could not be analysed."""
+    return {"file": str(file), "error": str(error)}
+
+
+class Inputs:
+    """The photos at or below some paths.
+
+    Attributes:
+        files: In the order of the paths, each folder sorted.
+        failures: A row for each path that holds nothing to read.
+    """
+
+    def __init__(
+        self, paths: Sequence[Path], *, videos: bool = False, also_read: Sequence[object] = ()
+    ) -> None:
+        self.paths, self._named = paths, set(paths)
+        self._also_read = [str(entry) for entry in also_read if entry]
+        self.files: list[Path] = []
+        self.failures: list[Row] = []
+        for path in paths:
+            try:
+                self.files += (list_media if videos else list_photos)([path])
+            except SpnError as error:
+                self.failures.append(failure(path, error))
+
+    def name(self, file: Path) -> Path:
+        """A photo's place below the folder that was named, or else its name."""
+        folders = (folder for folder in reversed(file.parents) if folder in self._named)
+        return file.relative_to(next(folders, file.parent))
+
+    def protect(self, output: Path) -> None:
+        """Evidence, keys and models are read-only, even under `--force`."""
+        inputs = filter(os.path.exists, [*map(str, self.files), *self._also_read])
+        if output.exists() and any(map(output.samefile, inputs)):
+            raise OutputError(f"{output} is one of the inputs, so it will not be replaced")
+
+    def destinations(self, output: Path | None, suffix: str) -> Callable[[Path], Path | None]:
+        """One named photo goes to the file `output`; others to a folder that mirrors theirs."""
+        if output is None:
+            return lambda _: None
+        if len(self.paths) == 1 and not self.paths[0].is_dir() and not output.is_dir():
+            self.protect(output)
+            return lambda _: output
+        if output.is_file():
+            raise OutputError(f"{output} is a file, but several photos need a folder")
+        owners: dict[Path, Path] = {}
+        for file in self.files:
+            owners.setdefault(self.name(file), file)
+
+        def destination(file: Path) -> Path:
+            target, owner = output / f"{self.name(file)}{suffix}", owners[self.name(file)]
+            if owner != file:
+                raise OutputError(f"{file} and {owner} would both be written to {target}")
+            return target
+
+        return destination

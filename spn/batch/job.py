@@ -1,0 +1,122 @@
+"""What a batch asks of each file."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import ClassVar, NamedTuple, Self
+
+from spn.batch.inputs import failure
+from spn.errors import InputError, SpnError
+from spn.report.contents import Exhibit, Source
+from spn.report.text import Row
+
+Progress = Callable[[int, int], None]
+
+
+class Request(NamedTuple):
+    """One file to analyse.
+
+    Attributes:
+        name: Its place below the folder that was named.
+        draw: Whether the picture of `-o` is wanted.
+        illustrate: Whether a report's pictures are wanted.
+    """
+
+    file: Path
+    name: Path
+    draw: bool = False
+    illustrate: bool = False
+
+
+class Outcome(NamedTuple):
+    """A file's row, and the PNG and the exhibit if they were requested."""
+
+    row: Row
+    drawing: bytes = b""
+    exhibit: Exhibit | None = None
+
+
+class Job(ABC):
+    """Holds only paths and options, so that it can be sent to a worker, which loads them itself.
+
+    Attributes:
+        command: The subcommand of `spn`, and the name of the report's template.
+        columns: The fields of `summary`.
+        videos: Whether folders are searched for videos too.
+        drawing_suffix: Added to a photo's name by `-o`; empty if the job draws nothing.
+        divisible: Whether each file's answer is independent of the others.
+    """
+
+    command: ClassVar[str]
+    columns: ClassVar[tuple[str, ...]]
+    videos: ClassVar[bool] = False
+    drawing_suffix: ClassVar[str] = ""
+    divisible: ClassVar[bool] = True
+
+    @abstractmethod
+    def load(self) -> list[Path]:
+        """Read and check all that every answer needs, and name the files that it came from."""
+
+    @abstractmethod
+    def analyse(self, request: Request, progress: Progress | None) -> Outcome:
+        """The result's fields, without `file`."""
+
+    @abstractmethod
+    def arguments(self) -> list[str]:
+        """The command-line options that ask this question, with defaults spelled out."""
+
+    @abstractmethod
+    def settings(self) -> dict[str, str]:
+        """What decides the answers, apart from `sources`. Never a path or a secret."""
+
+    @property
+    @abstractmethod
+    def sources(self) -> list[Source]:
+        """The cameras, signatures and models that decide the answers."""
+
+    def portable(self) -> Self:
+        """A copy for a worker, with absolute paths and nothing loaded."""
+        raise InputError(f"{self.command} runs on one machine only")
+
+    def survey(self, files: Sequence[Path], progress: Progress | None) -> None:  # noqa: B027
+        """Look at all files together before any is analysed, if the job is not `divisible`."""
+
+    def summary(self, row: Row) -> Row:
+        """The `columns` of a result, each a number, a text or None."""
+        return {column: row[column] for column in self.columns}
+
+    def identity(self) -> dict[str, str]:
+        """Equal exactly when two jobs give the same answers, wherever their files lie."""
+        from importlib.metadata import version
+
+        digests = json.dumps(sorted({source.sha256 for source in self.sources}))
+        return {
+            "command": self.command,
+            "release": version("spn-forensics"),
+            **self.settings(),
+            "cameras, signatures or models": hashlib.sha256(digests.encode()).hexdigest(),
+        }
+
+    def attempt(self, request: Request, progress: Progress | None = None) -> Outcome:
+        """`analyse`, with any failure as a row: one odd file must not end a night's work."""
+        try:
+            outcome = self.analyse(request, progress)
+        except SpnError as error:
+            return Outcome(failure(request.file, error))
+        except Exception as error:
+            cause = f"{request.file} could not be analysed: {type(error).__name__}: {error}"
+            return Outcome(failure(request.file, cause))
+        # Through JSON, so that a row is the same whether it is fresh or resumed.
+        row = json.loads(json.dumps({"file": str(request.file), **outcome.row}))
+        return outcome._replace(row=row)
+
+
+def file_digest(path: Path) -> str:
+    """SHA-256 of a file."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"{path} could not be read: {error.strerror}") from error

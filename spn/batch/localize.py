@@ -1,0 +1,89 @@
+"""`localize`, as a job."""
+
+import functools
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from spn.batch.inputs import as_paths
+from spn.batch.job import Job, Outcome, Progress, Request, file_digest
+from spn.batch.sources import camera_sources
+from spn.forensics.camera import Camera
+from spn.forensics.extractors import MODELS
+from spn.forensics.identification import FALSE_ALARM_RATE, check_question, examine
+from spn.forensics.inquiry import Search
+from spn.forensics.localization import localize_probe
+from spn.report.contents import Exhibit, Source
+from spn.report.match import match_evidence
+from spn.report.pictures import page_copy
+from spn.report.text import Row, boxes
+from spn.storage import StrPath
+
+
+@dataclass(frozen=True)
+class LocalizeJob(Job):
+    """Where does each photo lack its camera's pattern?
+
+    Attributes:
+        camera: The file of the camera that took the photos.
+        search: As for `identify`.
+    """
+
+    camera: StrPath
+    search: Search = "auto"
+
+    command = "localize"
+    columns = ("verdict", "checked", "altered", "regions", "reason")
+    drawing_suffix = ".map.png"
+
+    @functools.cached_property
+    def _camera(self) -> Camera:
+        return Camera.load(self.camera)
+
+    def load(self) -> list[Path]:
+        files = as_paths([self.camera])
+        check_question([self._camera], self.search, FALSE_ALARM_RATE)
+        return files
+
+    def analyse(self, request: Request, progress: Progress | None) -> Outcome:
+        probe = examine(request.file, [self._camera], self.search, FALSE_ALARM_RATE, progress)
+        result = localize_probe(probe, self._camera)
+        row = {
+            "sha256": result.sha256,
+            "verdict": result.verdict,
+            "reason": result.reason,
+            "checked": result.checked,
+            "altered": float(result.mask.mean()),
+            "regions": [asdict(region) for region in result.regions],
+            "match": asdict(result.match),
+        }
+        if not (request.draw or request.illustrate):
+            return Outcome(row)
+        from spn.report.overlay import overlay
+
+        drawing = overlay(probe.pixels, result) if request.draw else b""
+        if not request.illustrate:
+            return Outcome(row, drawing)
+        picture = page_copy(overlay(probe.pixels, result, titled=False))
+        evidence = match_evidence(probe, self._camera, result.match, FALSE_ALARM_RATE)
+        return Outcome(row, drawing, Exhibit(row, picture, evidence))
+
+    def summary(self, row: Row) -> Row:
+        return super().summary(row) | {"regions": boxes(row["regions"])}
+
+    def arguments(self) -> list[str]:
+        return ["--camera", str(self.camera), "--search", self.search]
+
+    def settings(self) -> dict[str, str]:
+        return {"search": self.search, "false-alarm rate": f"{FALSE_ALARM_RATE}"}
+
+    @functools.cached_property
+    def sources(self) -> list[Source]:
+        localizer = MODELS / "localizer.safetensors"
+        return [
+            *camera_sources({Path(self.camera): self._camera}),
+            Source("Localizer", localizer.name, file_digest(localizer), "Shipped"),
+        ]
+
+    def portable(self) -> Self:
+        return replace(self, camera=Path(self.camera).absolute())

@@ -1,0 +1,272 @@
+"""A batch from start to end."""
+
+import functools
+import os
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, closing, suppress
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+
+from spn.batch.formats import flat
+from spn.batch.inputs import Inputs, as_paths, failure
+from spn.batch.job import Job, Outcome, Request, file_digest
+from spn.batch.journal import Journal, open_journal, progress_file, stamp
+from spn.errors import InputError, OutputError, SpnError
+from spn.media.formats import PHOTO_SUFFIXES
+from spn.media.video import VIDEO_SUFFIXES
+from spn.report.contents import Exhibit, Report
+from spn.report.selection import most_pictured, pictured
+from spn.report.text import Row
+from spn.storage import StrPath, check_writable, write_atomically
+
+Stages = Callable[[str, int, int], None]
+Runner = Callable[[Iterable[Request]], Iterator[tuple[Request, Outcome]]]
+
+
+@dataclass(frozen=True)
+class BatchRun:
+    """A job for some files. The options are those of the command line.
+
+    Attributes:
+        job: An `IdentifyJob`, `LocalizeJob`, `VerifyJob` or `ClusterJob`.
+        paths: Files, or folders of them.
+        output: A PNG, or a folder of them, for the maps of `localize` and `verify`.
+        report: The HTML page to write.
+        note: Text for the top of the report, such as a case number.
+        hide_photos: Keep the photos' content out of the report.
+        results: A `.csv` or `.jsonl` file that gets each row as soon as it is known.
+        resume: Continue the batch in `results`, if there is one.
+        scheduler: The address of a Dask scheduler.
+        force: Replace existing outputs.
+    """
+
+    job: Job
+    paths: StrPath | Iterable[StrPath]
+    _: KW_ONLY
+    output: StrPath | None = None
+    report: StrPath | None = None
+    note: str = ""
+    hide_photos: bool = False
+    results: StrPath | None = None
+    resume: bool = False
+    scheduler: str | None = None
+    force: bool = False
+
+    def run(self) -> list[Row]:
+        """Do all the work, and return the rows that `--json` would print."""
+        return list(self.stream())
+
+    def stream(self, progress: Stages | None = None) -> Generator[Row, None, None]:
+        """Yield each input's row as it is known. The report is written after the last.
+
+        Args:
+            progress: Called with the name of a stage, the steps done, and their total.
+        """
+        with ExitStack() as resources:
+            yield from _Execution(self, resources, progress or (lambda *_: None)).rows()
+
+
+class _Execution:
+    """Everything is checked, and nothing analysed, on construction."""
+
+    def __init__(self, batch: BatchRun, resources: ExitStack, progress: Stages) -> None:
+        self.batch, self.job, self.progress = batch, batch.job, progress
+        _check_options(batch)
+        self.inputs = Inputs(
+            as_paths(batch.paths), videos=self.job.videos, also_read=self.job.load()
+        )
+        self._check_outputs()
+        output = Path(batch.output) if batch.output else None
+        self.destination = self.inputs.destinations(output, self.job.drawing_suffix)
+        self.summaries: list[Row] = []
+        self.exhibits: dict[str, Exhibit] = {}
+        self.resumed = 0
+        # Hashed now, so that a report names the files that were used, whatever happens to them.
+        self.sources = self.job.sources if batch.report else []
+
+        self.runner: Runner = self._here
+        if batch.scheduler:
+            from spn.batch.workers import Workers
+
+            workers = Workers(batch.scheduler, self.job, self.job.identity())
+            self.runner = resources.enter_context(closing(workers)).outcomes
+        self.journal: Journal | None = None
+        if batch.results:
+            results = Path(batch.results)
+            identity = self.job.identity() | {
+                "input paths": repr(sorted(map(str, self.inputs.paths))),
+                "-o": str(output),
+            }
+            self.journal = resources.enter_context(
+                open_journal(results, self.job, identity, resume=batch.resume, force=batch.force)
+            )
+
+    def rows(self) -> Iterator[Row]:
+        for row in self._old_and_new_rows():
+            if self.batch.report:
+                self.summaries.append(flat(self.job, row))
+            yield row
+        if self.batch.report:
+            self._write_report(Path(self.batch.report))
+
+    def _check_outputs(self) -> None:
+        batch = self.batch
+        outputs = [Path(path) for path in (batch.report, batch.results, batch.output) if path]
+        outputs += [progress_file(Path(batch.results))] if batch.results else []
+        if len({path.resolve() for path in outputs}) < len(outputs):
+            raise OutputError("--report, --results and -o each need a path of their own")
+        for path in outputs:
+            self.inputs.protect(path)
+        if batch.report:
+            _check_report(Path(batch.report), force=batch.force)
+
+    def _old_and_new_rows(self) -> Iterator[Row]:
+        pending = Counter(self.inputs.files)
+        for row in self.journal.rows() if self.journal else ():
+            pending[Path(row["file"])] -= 1
+            self.resumed += 1
+            yield row
+        for row in self.inputs.failures:
+            yield self._recorded(row, "")
+
+        # A large batch is illustrated afterwards, when it is known which files matter.
+        illustrate = bool(self.batch.report) and len(self.inputs.files) <= most_pictured(
+            self.job.command
+        )
+        requests, stamps = [], {}
+        for file in pending.elements():
+            try:
+                draw = self._may_draw(file)
+            except SpnError as error:
+                yield self._recorded(failure(file, error), "")
+            else:
+                requests.append(Request(file, self.inputs.name(file), draw, illustrate))
+                stamps[file] = stamp(file)
+        self.job.survey(self.inputs.files, functools.partial(self.progress, "Comparing"))
+        for request, outcome in self._outcomes("Analysing", requests):
+            if outcome.exhibit:
+                self.exhibits[str(request.file)] = outcome.exhibit
+            yield self._recorded(self._with_drawing(request.file, outcome), stamps[request.file])
+
+    def _outcomes(self, stage: str, requests: list[Request]) -> Iterator[tuple[Request, Outcome]]:
+        self.progress(stage, 0, len(requests))
+        for done, answer in enumerate(self.runner(requests), 1):
+            yield answer
+            self.progress(stage, done, len(requests))
+
+    def _here(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Outcome]]:
+        for request in requests:
+            yield request, self.job.attempt(request, functools.partial(self.progress, "Searching"))
+
+    def _recorded(self, row: Row, file_stamp: str) -> Row:
+        if self.journal:
+            self.journal.add(row, file_stamp)
+        return row
+
+    def _may_draw(self, file: Path) -> bool:
+        if target := self.destination(file):
+            check_writable(target, force=self.batch.force or self.batch.resume)
+        return bool(target)
+
+    def _with_drawing(self, file: Path, outcome: Outcome) -> Row:
+        if "error" in outcome.row or not self.job.drawing_suffix:
+            return outcome.row
+        if target := self.destination(file):
+            # A run can be killed between a drawing and its row.
+            drawn = (
+                self.batch.resume and target.is_file() and target.read_bytes() == outcome.drawing
+            )
+            try:
+                write_atomically(target, outcome.drawing, force=self.batch.force or drawn)
+            except SpnError as error:
+                return failure(file, error)
+        return outcome.row | {"output": target and str(target)}
+
+    def _write_report(self, path: Path) -> None:
+        from spn.report.page import render
+
+        batch, order = self.batch, {str(file): n for n, file in enumerate(self.inputs.files)}
+        summaries = sorted(
+            map(_with_digest, self.summaries), key=lambda s: order.get(s["file"], -1)
+        )
+        chosen = {s["file"]: s for s in pictured(self.job.command, summaries)}
+        missing = [Path(file) for file in chosen if file not in self.exhibits]
+        requests = [Request(file, self.inputs.name(file), illustrate=True) for file in missing]
+        for request, (row, _, exhibit) in self._outcomes("Illustrating", requests):
+            # The file may have changed since its row was written.
+            first = chosen[str(request.file)]
+            if exhibit and all(row.get(key) == first.get(key) for key in ("sha256", "verdict")):
+                self.exhibits[str(request.file)] = exhibit
+        report = Report(
+            self.job.command,
+            summaries,
+            {file: self.exhibits[file] for file in chosen if file in self.exhibits},
+            self._command(),
+            self.job.settings(),
+            self.sources,
+            self._remarks(),
+            batch.note,
+            batch.hide_photos,
+        )
+        write_atomically(path, render(report).encode(), force=batch.force)
+
+    def _command(self) -> list[str]:
+        batch = self.batch
+        # A name that starts with a dash would be taken for an option.
+        paths = [f"./{p}" if str(p).startswith("-") else str(p) for p in self.inputs.paths]
+        words = ["spn", self.job.command, *paths, *self.job.arguments()]
+        for option in "output", "results", "resume", "scheduler", "report", "hide_photos":
+            if value := getattr(batch, option):
+                words += [f"--{option.replace('_', '-')}"] + [str(value)] * (value is not True)
+        return words
+
+    def _remarks(self) -> list[str]:
+        remarks = []
+        if self.resumed:
+            remarks.append(
+                f"{self.resumed} of the results come from an earlier run with these settings."
+            )
+        if self.batch.scheduler:
+            remarks.append(
+                "The files were analysed by Dask workers, with the same release and settings."
+            )
+        return remarks
+
+
+def _check_options(batch: BatchRun) -> None:
+    job = batch.job
+    if batch.resume and not batch.results:
+        raise InputError("--resume needs the --results file of the batch to continue")
+    if (batch.note or batch.hide_photos) and not batch.report:
+        raise InputError("--note and --hide-photos need --report")
+    if batch.output and not job.drawing_suffix:
+        raise InputError(f"{job.command} draws no maps, so it takes no output")
+    if (batch.resume or batch.scheduler) and not job.divisible:
+        raise InputError(
+            f"{job.command} needs all photos at once, so it cannot be resumed or spread"
+        )
+
+
+def _check_report(path: Path, *, force: bool) -> None:
+    """It is written last, so a bad place must not come to light after hours of work."""
+    # Also catches `--report *.jpg`, where the shell makes the first photo the report.
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"the name of the report {path} must end in .html")
+    check_writable(path, force=force)
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise OutputError(f"{path} could not be written: {folder} is not a writable folder")
+
+
+def _with_digest(summary: Row) -> Row:
+    """A damaged photo is evidence too. Other files are not hashed, since one may be a key."""
+    file = Path(summary["file"])
+    with suppress(SpnError, OSError):
+        if (
+            "error" in summary
+            and file.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES
+            and file.is_file()
+        ):
+            return summary | {"sha256": file_digest(file)}
+    return summary

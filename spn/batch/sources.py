@@ -1,0 +1,38 @@
+"""Describing cameras and networks, so that others can check that they have the same."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from spn.batch.job import file_digest
+from spn.forensics.camera import Camera
+from spn.forensics.extractors import NetworkExtractor
+from spn.prnu.fingerprint import Extractor
+from spn.report.contents import Source
+
+
+def camera_sources(cameras: Mapping[Path, Camera]) -> list[Source]:
+    """Each camera file, and then the networks in them."""
+    files = [
+        Source(
+            "Camera",
+            str(file),
+            file_digest(file),
+            f"{camera.name}: {camera.shape[1]} x {camera.shape[0]}, "
+            f"{camera.extractor.name} extractor, reference files: {len(camera.references)}",
+        )
+        for file, camera in cameras.items()
+    ]
+    return files + network_sources(camera.extractor for camera in cameras.values())
+
+
+def network_sources(extractors: Iterable[Extractor]) -> list[Source]:
+    """Each different network. The wavelet filter has no weights."""
+    networks = {
+        each.weights.digest: each for each in extractors if isinstance(each, NetworkExtractor)
+    }
+    return [
+        Source(
+            "Extractor", each.name, digest, f"{each.weights.architecture}; digest of its weights"
+        )
+        for digest, each in networks.items()
+    ]

@@ -1,0 +1,51 @@
+"""What a report is made from. It is all plain data, so a worker can send it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from spn.report.text import Row
+
+if TYPE_CHECKING:
+    from spn.report.match import MatchEvidence
+
+
+class Source(NamedTuple):
+    """A camera, signature or model that answers depend on."""
+
+    kind: str
+    name: str
+    sha256: str
+    details: str = ""
+
+
+class Exhibit(NamedTuple):
+    """The pictures for one input: its row, a JPEG of it, and its best camera's evidence."""
+
+    row: Row
+    picture: bytes
+    match: "MatchEvidence | None" = None
+
+
+@dataclass(frozen=True)
+class Report:
+    """Everything on one page.
+
+    Attributes:
+        kind: `identify`, `localize`, `verify` or `cluster`.
+        summaries: One flat row for each input.
+        exhibits: For some of the inputs, by file.
+        command: The words of the command line.
+        remarks: How the batch was run, where that is not the plain way.
+        note: The examiner's own text.
+        hide_photos: Leave out all that shows a photo's content.
+    """
+
+    kind: str
+    summaries: list[Row]
+    exhibits: dict[str, Exhibit]
+    command: list[str]
+    settings: dict[str, str]
+    sources: list[Source]
+    remarks: list[str]
+    note: str = ""
+    hide_photos: bool = False

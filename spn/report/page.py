@@ -1,0 +1,73 @@
+"""One self-contained HTML page from a `Report`."""
+
+import base64
+import importlib
+import shlex
+from collections import Counter, defaultdict
+from datetime import UTC, datetime
+
+import jinja2
+from markupsafe import Markup
+
+from spn.report.contents import Report
+from spn.report.selection import by_interest, standing
+from spn.report.software import software
+from spn.report.text import Row, boxes, odds, printable
+
+FORMAT_VERSION = 1
+
+
+def render(report: Report) -> str:
+    """The page. Every value in it is escaped, and it has no scripts and loads nothing."""
+    summaries = by_interest(report.summaries)
+    by_standing: dict[str, list[Row]] = defaultdict(list)
+    for summary in summaries:
+        by_standing[standing(summary)].append(summary)
+    # Matplotlib is slow to load, and only a comparison with a camera has charts.
+    has_charts = any(exhibit.match for exhibit in report.exhibits.values())
+    return (
+        _environment()
+        .get_template(f"{report.kind}.html")
+        .render(
+            report=report,
+            summaries=summaries,
+            by_standing=by_standing,
+            pictured=[
+                s
+                for s in {s["file"]: s for s in summaries}.values()
+                if s["file"] in report.exhibits
+            ],
+            charts=importlib.import_module("spn.report.charts") if has_charts else None,
+            command=shlex.join(report.command),
+            software=software(),
+            written=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+            format_version=FORMAT_VERSION,
+        )
+    )
+
+
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("spn.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: value if isinstance(value, Markup) else printable(value),
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "boxes": boxes,
+        "counted": lambda count, noun: f"{count:,} {noun}{'s' * (count != 1)}",
+        "embedded": _embedded,
+        "figure": lambda value, digits=1: f"{value:z,.{digits}f}",
+        "odds": odds,
+        "percent": lambda value: "under 1%" if 0 < value < 0.005 else f"{value:.0%}",
+        "standing": standing,
+        "tally": lambda values: Counter(values).most_common(),
+    }
+    return environment
+
+
+def _embedded(picture: bytes) -> Markup:
+    kind = "png" if picture.startswith(b"\x89PNG") else "jpeg"
+    return Markup(f"data:image/{kind};base64,{base64.b64encode(picture).decode()}")

@@ -1,0 +1,30 @@
+"""Photos made small enough for a page. They are encoded afresh, so no metadata comes along."""
+
+import io
+
+import numpy as np
+from PIL import Image
+
+from hashing.pixels import as_rgb8
+
+THUMBNAIL_SIDE, MAP_SIDE = 560, 1200
+
+
+def shrunk(pixels: np.ndarray, side: int) -> Image.Image:
+    """An RGB picture that fits into a square."""
+    step = max(1, max(pixels.shape[:2]) // (4 * side))  # Spares a full copy of a huge photo.
+    picture = Image.fromarray(as_rgb8(pixels[::step, ::step]))
+    picture.thumbnail((side, side))
+    return picture
+
+
+def thumbnail(pixels: np.ndarray, side: int = THUMBNAIL_SIDE) -> bytes:
+    """A JPEG that fits into a square."""
+    buffer = io.BytesIO()
+    shrunk(pixels, side).save(buffer, "JPEG", quality=80, optimize=True)
+    return buffer.getvalue()
+
+
+def page_copy(png: bytes) -> bytes:
+    """A drawn map as a JPEG, at a tenth of the bytes."""
+    return thumbnail(np.asarray(Image.open(io.BytesIO(png)).convert("RGB")), MAP_SIDE)

@@ -1,0 +1,52 @@
+"""Which inputs come first, and which few get pictures, so that a report's size stays bounded."""
+
+from collections import Counter
+
+from spn.report.text import Row
+
+MOST_EXHIBITS, MOST_THUMBNAILS = 20, 120
+_ORDER = (
+    "match",
+    "tampered",
+    "grouped",
+    "inconclusive",
+    "ungrouped",
+    "no_match",
+    "authentic",
+    "error",
+)
+
+
+def most_pictured(kind: str) -> int:
+    return MOST_THUMBNAILS if kind == "cluster" else MOST_EXHIBITS
+
+
+def standing(summary: Row) -> str:
+    """An input's verdict, or what takes its place."""
+    if "error" in summary:
+        return "error"
+    return summary.get("verdict") or ("ungrouped" if summary["group"] is None else "grouped")
+
+
+def by_interest(summaries: list[Row]) -> list[Row]:
+    """Findings first. Of the photos that did not match, those that came closest."""
+
+    def rank(summary: Row) -> tuple[int, float]:
+        kind = standing(summary)
+        detail = {"grouped": "group", "inconclusive": "false_alarm"}.get(kind, "")
+        return _ORDER.index(kind), summary.get(detail, 0)
+
+    return sorted(summaries, key=rank)
+
+
+def pictured(kind: str, summaries: list[Row]) -> list[Row]:
+    """The most interesting, with cameras and groups taking turns so that each is shown."""
+    seen: Counter[object] = Counter()
+
+    def turn(summary: Row) -> tuple[int, int]:
+        pile = standing(summary), summary.get("camera"), summary.get("group")
+        seen[pile] += 1
+        return _ORDER.index(pile[0]), seen[pile]
+
+    readable = [summary for summary in by_interest(summaries) if "error" not in summary]
+    return sorted(readable, key=turn)[: most_pictured(kind)]

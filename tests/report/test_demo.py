@@ -1,0 +1,84 @@
+"""`spn demo`, and the four reports that it writes."""
+
+import contextlib
+import hashlib
+import io
+import json
+import re
+import shlex
+
+import pytest
+
+from spn.cli import app
+
+REPORTS = {
+    "report.html": ("questioned", "4 of 6 files carry the sensor pattern"),
+    "cluster.html": ("unsorted", "9 of 9 files fall into 3 groups"),
+    "verify.html": ("edited", "alteration were found in 1 of 2 files"),
+    "localize.html": ("edited/pasted.jpg", "lacks its camera's sensor pattern"),
+}
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo")
+    with contextlib.redirect_stdout(io.StringIO()) as out:
+        assert not app(["demo", "--out", str(folder)], standalone_mode=False)
+    return folder, out.getvalue()
+
+
+def test_every_answer_is_what_was_simulated(demo):
+    folder, out = demo
+    rows = {words[0]: words[1:3] for line in out.splitlines() if len(words := line.split()) > 3}
+    assert [rows[file] for file in rows if file.startswith("questioned")] == [
+        *[["match", "alpha"]] * 2,
+        *[["match", "beta"]] * 2,
+        ["no_match", "-"],
+        ["inconclusive", "-"],
+    ]
+    groups = [rows[file][0] for file in rows if file.startswith("unsorted")]
+    assert sorted(groups[::3]) == ["0", "1", "2"]
+    assert groups[::3] == groups[1::3] == groups[2::3]
+    assert out.endswith(f"{folder / 'report.html'}\n")
+
+
+def test_a_second_demo_replaces_nothing(demo, run_spn):
+    assert run_spn("demo", "--out", demo[0])[0] == 2
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_a_report_opens_with_its_verdict_and_ends_with_its_digests(demo, open_page, name):
+    (inputs, verdict), page = REPORTS[name], open_page(demo[0] / name)
+    sections = page.eval_on_selector_all("section", "all => all.map(section => section.id)")
+    assert sections == ["verdict", "limits", "evidence", "method", "repeat"]
+    assert verdict in page.inner_text("#verdict")
+    assert "is not a person" in page.inner_text("#limits")
+    assert "simulated" in page.inner_text("header")
+    listed = page.inner_text("#inputs")
+    for file in list((demo[0] / inputs).glob("*")) or [demo[0] / inputs]:
+        assert f"{file.name}\n{hashlib.sha256(file.read_bytes()).hexdigest()}" in listed
+
+
+def test_identification_shows_each_kind_of_evidence(demo, open_page):
+    page = open_page(demo[0] / "report.html")
+    clip = page.locator("article", has_text="beta_clip.mp4")
+    assert clip.locator("figcaption b").all_inner_texts() == [
+        "Score against wrong cameras.",
+        "Correlation peak.",
+        "Peak strength (PCE).",
+        "PCE against frames.",
+    ]
+    assert "cropped from x 90, y 40, scaled by 0.8" in page.inner_text("#evidence")
+    camera = hashlib.sha256((demo[0] / "cameras/beta.spn").read_bytes()).hexdigest()
+    assert camera in page.inner_text("#sources")
+    assert 3 <= len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 8
+
+
+def test_the_printed_command_repeats_the_result(demo, open_page, run_spn, monkeypatch):
+    monkeypatch.chdir(demo[0])
+    page = open_page(demo[0] / "verify.html")
+    _, *words, _ = shlex.split(page.inner_text("#command"))
+    status, out, _ = run_spn(*words, "again.html", "--json")
+    assert status == 1
+    for row in map(json.loads, out.splitlines()):
+        assert f"Distance {row['distance']:.3f}" in page.inner_text("#inputs")
