@@ -8,7 +8,7 @@ import sys
 import weakref
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from imagecodecs import deflate_crc32
@@ -68,8 +68,8 @@ class Archive(Mapping[str, np.ndarray]):
 
     def __init__(self, path: StrPath, kind: str, version: int) -> None:
         self.path = path
-        with reading(path, kind):
-            data = _mapped(Path(path))
+        with reading(path, kind), Path(path).open("rb") as file:
+            data = mapped(file)
             start = 8 + int.from_bytes(data[:8].tobytes(), "little")
             if start > min(len(data), LONGEST_HEADER):
                 raise ValueError("there is no header")
@@ -106,24 +106,23 @@ class Archive(Mapping[str, np.ndarray]):
 def _checksum(entry: Mapping[str, Any], data: np.ndarray) -> int:
     """CRC-32, which runs at the speed of memory. SHA-256 would take longer than a comparison."""
     layout = json.dumps([entry["dtype"], entry["shape"]]).encode()
-    return deflate_crc32(data.data, deflate_crc32(layout))
+    return deflate_crc32(data.data, deflate_crc32(layout))  # type: ignore[arg-type]
 
 
-def _mapped(path: Path) -> np.ndarray:
-    """The file's bytes, for as long as any view of them lives, and with no file left open."""
-    with path.open("rb") as file:
-        if sys.platform == "win32":
-            return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
-        # Before Python 3.13 `mmap` holds a descriptor, and a process may be allowed only 256.
-        if not (size := ctypes.c_size_t(os.fstat(file.fileno()).st_size)):
-            return np.empty(0, np.uint8)
-        libc = ctypes.CDLL(None, use_errno=True)
-        libc.mmap.restype = ctypes.c_ssize_t
-        address = libc.mmap(
-            None, size, mmap.PROT_READ, mmap.MAP_SHARED, file.fileno(), ctypes.c_int64(0)
-        )
+def mapped(file: IO[bytes]) -> np.ndarray:
+    """A file's bytes, read-only, for as long as any view of them lives. It may then be closed."""
+    if not (length := os.fstat(file.fileno()).st_size):
+        return np.empty(0, np.uint8)
+    if sys.platform == "win32":
+        return np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
+    # Before Python 3.13 `mmap` holds a descriptor, and a process may be allowed only 256.
+    libc, size = ctypes.CDLL(None, use_errno=True), ctypes.c_size_t(length)
+    libc.mmap.restype = ctypes.c_ssize_t
+    address = libc.mmap(
+        None, size, mmap.PROT_READ, mmap.MAP_SHARED, file.fileno(), ctypes.c_int64(0)
+    )
     if address == -1:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-    memory = (ctypes.c_char * size.value).from_address(address)
+    memory = (ctypes.c_char * length).from_address(address)
     weakref.finalize(memory, libc.munmap, ctypes.c_void_p(address), size).atexit = False
     return np.frombuffer(memoryview(memory).toreadonly(), np.uint8)

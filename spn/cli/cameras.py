@@ -1,65 +1,165 @@
 """The commands that make and describe camera files."""
 
-import contextlib
+import functools
+import json
 import sys
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from spn.cli.output import AsJson, Batch, Force, Paths, Row, printable
-from spn.errors import SpnError
+from spn.cli.output import (
+    FAILED,
+    AsJson,
+    Batch,
+    Force,
+    Paths,
+    Row,
+    complain,
+    printable,
+    progress_bars,
+)
+from spn.errors import OutputError, SpnError
 
 commands = typer.Typer()
+
+NewCamera = Annotated[Path, typer.Option("--output", "-o", help="The camera file to write.")]
+Name = Annotated[str | None, typer.Option(help="Default: the stem of the camera file.")]
 
 
 @commands.command()
 def enroll(
     paths: Paths,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The camera file to write.")],
-    name: Annotated[str | None, typer.Option(help="Default: the stem of the camera file.")] = None,
+    output: NewCamera,
+    name: Name = None,
     extractor: Annotated[
         str | None, typer.Option(help="universal (the default), wavelet, or a weights file.")
     ] = None,
+    add: Annotated[bool, typer.Option("--add", help="Add to the existing camera file.")] = False,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Estimate a camera's fingerprint from its photos. Bright, blank ones are best."""
-    from spn.forensics.enrolment import Enrolment, size_text
-    from spn.forensics.extractors import load_extractor
-    from spn.media.images import read_photo
+    """Estimate a camera's fingerprint from its photos or clips. Bright, blank ones are best."""
+    from spn.forensics.camera import Camera
+    from spn.forensics.enrolment import Enrolment
+    from spn.forensics.info import summary
     from spn.storage import check_writable
 
-    check_writable(output, force=force)
-    loaded = load_extractor(extractor)
-    batch = Batch(paths, as_json=as_json, also_read=[extractor])
+    check_writable(output, force=force or add)
+    base = Camera.load(output) if add else None
+    written = output.stat().st_mtime_ns if add else None
+    batch = Batch(paths, as_json=as_json, also_read=[extractor], videos=True)
     batch.protect(output)
-    enrolment = Enrolment(loaded, _usual_shape(batch.files))
+    with progress_bars() as show:
+        progress = functools.partial(show, "Enrolling")
+        enrolment = Enrolment(batch.files, extractor, base, tolerant=True, progress=progress)
+        try:
+            camera = enrolment.run(name or (None if add else output.stem))
+        except SpnError:
+            for failed in filter(None, (offer.error for offer in enrolment.offers)):
+                complain(failed)
+            raise
+    offers = iter(enrolment.offers)
+    del base, enrolment  # Windows will not replace a file that is still mapped.
+    if add and output.stat().st_mtime_ns != written:
+        raise OutputError(f"{output} was changed by another program meanwhile; add these again")
+    camera.save(output, force=force or add)
 
-    def add(file: Path) -> Row:
-        photo = read_photo(file)
-        if not (used := enrolment.add(photo)):
-            print(f"{printable(file)} repeats an earlier photo and is left out", file=sys.stderr)
-        return {"sha256": photo.sha256, "used": used}
+    def outcome(file: Path) -> Row:
+        if (offer := next(offers)).error:
+            raise offer.error
+        if offer.reason:
+            fate = "used" if offer.used else "left out"
+            print(printable(f"{file}: {fate}. {offer.reason}"), file=sys.stderr)
+        return {key: getattr(offer, key) for key in ("sha256", "used", "issue", "reason")}
 
-    count = sum(row["used"] for row in batch.run(add, "Enrolling"))
-    camera = enrolment.finish(name or output.stem)
-    camera.save(output, force=force)
-    summary = (
-        f"Enrolled {camera.name} from {count} photo{'s' * (count > 1)} "
-        f"of {size_text(camera.shape)} with the {loaded.name} extractor: {output}"
-    )
-    print(printable(summary), file=sys.stderr if as_json else sys.stdout)
+    left_out = sum(not row["used"] for row in batch.run(outcome, "Enrolling"))
+    lines = f"Enrolled {camera.name}: {output}", summary(camera, left_out)
+    print(*map(printable, lines), sep="\n", file=sys.stderr if as_json else sys.stdout)
     batch.finish()
 
 
-def _usual_shape(files: list[Path]) -> tuple[int, int] | None:
-    """So that one odd photo at the front of a folder does not get all the others refused."""
-    from spn.media.images import read_shape
+@commands.command()
+def info(
+    paths: Annotated[list[Path], typer.Argument(help="Files, or folders.", readable=False)],
+    as_json: AsJson = False,
+) -> None:
+    """Describe and check cameras, signatures, weights, photos and clips."""
+    from spn.forensics.info import describe_file, list_describable
 
-    shapes: Counter[tuple[int, int]] = Counter()
-    for file in files:
-        with contextlib.suppress(SpnError):  # Reported when its turn comes.
-            shapes[read_shape(file)] += 1
-    return shapes.most_common(1)[0][0] if shapes else None
+    failed = False
+
+    def fail(path: Path, error: SpnError) -> None:
+        nonlocal failed
+        failed = True
+        complain(error)
+        if as_json:
+            print(json.dumps({"file": str(path), "error": str(error)}))
+
+    for path in paths:
+        try:
+            files = list_describable(path)
+        except SpnError as error:
+            fail(path, error)
+            continue
+        for file in files:
+            try:
+                row = {"file": str(file), **describe_file(file)}
+            except SpnError as error:
+                fail(file, error)
+            else:
+                print(json.dumps(row) if as_json else _as_text(row))
+    raise typer.Exit(FAILED if failed else 0)
+
+
+@commands.command("import")
+def import_(
+    fingerprint: Annotated[Path, typer.Argument(help="A .npy or .mat file.", readable=False)],
+    output: NewCamera,
+    name: Name = None,
+    variable: Annotated[str | None, typer.Option(help="Which array of a .mat file.")] = None,
+    force: Force = False,
+) -> None:
+    """Make a camera from a fingerprint of prnu-python or the Binghamton MATLAB code."""
+    from spn.forensics.exchange import import_fingerprint
+    from spn.forensics.inputs import size_text
+
+    _check_destination(fingerprint, output, force)
+    camera = import_fingerprint(fingerprint, name=name or output.stem, variable=variable)
+    camera.save(output, force=force)
+    print(printable(f"Imported {camera.name}, {size_text(camera.shape)}: {output}"))
+
+
+@commands.command()
+def export(
+    camera: Annotated[Path, typer.Argument(help="A camera file.", readable=False)],
+    output: Annotated[Path, typer.Option("--output", "-o", help="A .npy or .mat file.")],
+    force: Force = False,
+) -> None:
+    """Write a camera's wavelet fingerprint for prnu-python or the Binghamton MATLAB code."""
+    from spn.forensics.camera import Camera
+    from spn.forensics.exchange import export_fingerprint
+
+    _check_destination(camera, output, force)
+    export_fingerprint(loaded := Camera.load(camera), output, force=force)
+    print(printable(f"Exported the wavelet fingerprint of {loaded.name}: {output}"))
+
+
+def _check_destination(source: Path, output: Path, force: bool) -> None:
+    from spn.storage import check_writable
+
+    check_writable(output, force=force)
+    Batch([source], as_json=False).protect(output)
+
+
+def _as_text(row: Row) -> str:
+    """One line for each plain field, then one for each finding with an issue."""
+    lines = [row["file"]]
+    for key, value in list(row.items())[1:]:
+        if not isinstance(value, list | dict | None):
+            lines.append(f"  {key:14}{f'{value:.3g}' if isinstance(value, float) else value}")
+    for finding in row.get("findings", ()):
+        if finding["issue"]:
+            fate = "used" if finding["used"] else "left out"
+            lines.append(f"  {fate:14}{finding['file']}: {finding['reason']}")
+    return "\n".join(map(printable, lines))

@@ -27,11 +27,6 @@ def provisional_name(references: tuple[str, ...]) -> str:
     return f"camera-{hashlib.sha256(''.join(references).encode()).hexdigest()[:8]}"
 
 
-def sample_digest(pixels: np.ndarray) -> str:
-    """Recognises the same pixels in another file, at a fiftieth of the cost of hashing them all."""
-    return hashlib.sha256(pixels[::7, ::7].tobytes()).hexdigest()
-
-
 @dataclass(frozen=True)
 class Finding:
     """What enrolment made of one photo or clip.
@@ -40,7 +35,7 @@ class Finding:
         file: Its name without the folder, or "array 3".
         sha256: Digest of the file, or of the array's bytes.
         used: Whether it is in the fingerprint.
-        issue: None, or one of copy, size, turned, dark, saturated, stray and unconfirmed.
+        issue: None, or one of copy, size, turned, dark, saturated, stray, unconfirmed and scene.
         reason: The issue in a sentence.
     """
 
@@ -61,7 +56,6 @@ class Camera:
         strength: Correlation that a clear photo from this camera should reach; 0 if unknown.
         references: SHA-256 of each reference photo.
         extractor: What probes go through. A network's weights are saved with the camera.
-        samples: `sample_digest` of each reference photo.
         quality: Share of the fingerprint's power that is pattern and not noise; 0 if unknown.
         findings: One for each photo or clip that was offered, used or not.
         record: The sums that let photos be added, and a sample of each reference's noise.
@@ -72,7 +66,6 @@ class Camera:
     strength: float
     references: tuple[str, ...] = field(repr=False)
     extractor: Extractor = field(repr=False)
-    samples: tuple[str, ...] = field(default=(), repr=False)
     quality: float = field(default=0.0, kw_only=True)
     findings: tuple[Finding, ...] = field(default=(), repr=False, kw_only=True)
     record: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False, kw_only=True)
@@ -119,7 +112,6 @@ class Camera:
             "strength": float(self.strength),
             "quality": self.quality,
             "references": self.references,
-            "samples": self.samples,
             "findings": [asdict(finding) for finding in self.findings],
             "network": network,
         }
@@ -137,7 +129,6 @@ class Camera:
                 fields["strength"],
                 tuple(fields["references"]),
                 _shared_network(archive) if fields["network"] else WaveletExtractor(),
-                tuple(fields["samples"]),
                 quality=fields["quality"],
                 findings=tuple(Finding(**finding) for finding in fields["findings"]),
                 record=archive,

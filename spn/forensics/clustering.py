@@ -1,12 +1,41 @@
 """Grouping photos by the camera that took them, with no camera at hand."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
+import cv2
 import numpy as np
 
-from spn.media.images import ImageLike
+from spn.errors import InputError, SpnError
+from spn.forensics.extractors import load_extractor
+from spn.forensics.inputs import (
+    MIN_SIDE,
+    Images,
+    Progress,
+    each_image,
+    is_fleeting,
+    size_text,
+    too_small,
+)
+from spn.media.files import list_photos
+from spn.media.images import Photo, read_photo
+from spn.media.video import is_video
+from spn.parallel import read_ahead
+from spn.prnu.correlation import BLOCK
+from spn.prnu.fingerprint import Extractor
+from spn.prnu.grey import to_grey
+from spn.prnu.linkage import link, normalised, threshold, worth
+from spn.prnu.sketch import block_moments, look_alike, scenery
+from spn.prnu.turned import TurnedPlanes
+from spn.scratch import Scratch
 from spn.storage import StrPath
+
+MOST_PHOTOS = 10_000
+WINDOW = (1792, 2304)  # The centre that is compared. Lens correction moves it least.
+SCENERY_WIDTH = 96
+STRONG_EDGE = 30.0**2  # Variance of a block. It holds little pattern, and may be a date stamp.
 
 
 @dataclass(frozen=True)
@@ -54,10 +83,10 @@ class Clustering:
 
 
 def cluster(
-    images: Iterable[ImageLike] | StrPath,
+    images: Images,
     *,
     extractor: StrPath | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Clustering:
     """Group photos by source.
 
@@ -65,5 +94,122 @@ def cluster(
         images: Paths, folders or arrays, of any sizes.
         extractor: `"universal"` (the default), `"wavelet"`, or a weights file.
         progress: Called with the number of inputs done and their total, after each one.
+            A generator's total is not known, and is given as the number done.
     """
-    raise NotImplementedError
+    loaded = load_extractor(extractor)
+    inputs: Iterable[Path | np.ndarray] = each_image(images, list_photos)
+    if is_fleeting(images):
+        inputs, total = (i.copy() if isinstance(i, np.ndarray) else i for i in inputs), 0
+    else:
+        total = len(inputs := list(inputs))
+    scratch = Scratch()
+    sizes: dict[tuple[int, int], _OneSize] = defaultdict(lambda: _OneSize(loaded, scratch))
+    members: list[Member] = []
+    for member, shape, window in read_ahead(_read, enumerate(inputs)):
+        if max(total, len(members) + 1) > MOST_PHOTOS:
+            raise InputError(f"at most {MOST_PHOTOS:,} photos can be clustered at once")
+        if window is not None:
+            sizes[shape].add(len(members), window)
+        members.append(member)
+        if progress:
+            progress(len(members), max(total, len(members)))
+    return _grouped(members, sizes, loaded)
+
+
+def _read(item: tuple[int, Path | np.ndarray]) -> tuple[Member, tuple[int, int], np.ndarray | None]:
+    """An input that has yet to join a group, its size when laid flat, and its centre."""
+    number, image = item
+    label = str(image) if isinstance(image, Path) else f"array {number}"
+    try:
+        if is_video(image):
+            raise InputError(f"{label} is a video, and only photos are clustered")
+        photo = read_photo(image)
+    except SpnError as error:
+        return Member(label, None, None, "It could not be read.", error=str(error)), (0, 0), None
+    shape = min(photo.shape), max(photo.shape)
+    if shape[0] < MIN_SIDE:
+        return Member(label, photo.sha256, None, too_small("It", photo.shape) + "."), shape, None
+    alone = f"No other photo is {size_text(photo.shape)}, so none shares its pixel grid."
+    return Member(label, photo.sha256, None, alone), shape, _window(photo)
+
+
+def _window(photo: Photo) -> np.ndarray:
+    """On the JPEG grid, and the same part of the sensor however the photo is turned."""
+    pixels = photo.pixels if photo.shape[0] <= photo.shape[1] else np.rot90(photo.pixels)
+    height, width = pixels.shape[:2]
+    most = WINDOW if height < width else (WINDOW[0], WINDOW[0])
+    top, left = (
+        max(side - m, 0) // (2 * BLOCK) * BLOCK
+        for side, m in zip((height, width), most, strict=True)
+    )
+    return pixels[top : height - top, left : width - left].copy()
+
+
+class _OneSize:
+    """The photos that could share a pixel grid."""
+
+    def __init__(self, extractor: Extractor, scratch: Scratch) -> None:
+        self.extractor = extractor
+        self.noise = TurnedPlanes(scratch, rounded=True)
+        self.scenery = TurnedPlanes(scratch, rounded=False)
+        self.numbers: list[int] = []
+        self.worths: list[float] = []
+        self.pixels = 0
+
+    def add(self, number: int, window: np.ndarray) -> None:
+        noise = self.extractor.finish(self.extractor.reference(window)[0])
+        texture = block_moments(to_grey(window))[1]
+        rows, columns = texture.shape
+        blocks = noise[: rows * BLOCK, : columns * BLOCK].reshape(rows, BLOCK, columns, BLOCK)
+        blocks = blocks.swapaxes(1, 2)
+        blocks[texture > STRONG_EDGE] = 0
+        self.noise.add(noise)
+        # Its shape tells whether transposing is tried, so it is square only if the window is.
+        width = min(SCENERY_WIDTH, columns)
+        height = min(max(width * rows // columns, BLOCK), width - (noise.shape[0] < noise.shape[1]))
+        scene = scenery(cv2.resize(texture, (width, height), interpolation=cv2.INTER_AREA))
+        self.scenery.add(scene / np.float32(np.sqrt(scene.size)))
+        self.numbers.append(number)
+        self.worths.append(worth(blocks))
+        self.pixels = noise.size
+
+    def alike(self) -> np.ndarray:
+        products = self.scenery.products()
+        return look_alike(products.max(axis=0), products[0].diagonal())
+
+
+def _grouped(
+    members: list[Member], sizes: dict[tuple[int, int], _OneSize], extractor: Extractor
+) -> Clustering:
+    compared = [size for size in sizes.values() if len(size.numbers) > 1]
+    least = threshold(
+        extractor.calibration,
+        max((size.pixels for size in compared), default=0),
+        sum(4 * len(size.numbers) ** 2 for size in compared),
+    )
+    scores = np.zeros((len(members),) * 2, np.float32)
+    leaders: dict[int, int] = {}
+    for size in compared:
+        counted, worths = ~size.alike(), np.array(size.worths, np.float32)
+        np.fill_diagonal(counted, False)
+        correlations = normalised(size.noise.products())
+        pairs = correlations.max(axis=0) * counted * worths * worths[:, None]
+        scores[np.ix_(size.numbers, size.numbers)] = pairs
+        links = link(correlations, worths, counted, least)
+        counts = Counter(links.labels)
+        for number, label, score, row in zip(size.numbers, *links, counted, strict=True):
+            if (others := counts[label] - 1) > 0:
+                leaders[number] = size.numbers[label]
+                reason = (
+                    f"It shares a sensor pattern with {others} other photo{'s' * (others > 1)}."
+                )
+            else:
+                reason = "It shares no clear sensor pattern with the other photos of its size."
+                if row.sum() < len(row) - 1:
+                    reason += " Those that show the same scene in the same place are no evidence."
+            members[number] = replace(members[number], reason=reason, score=float(score))
+    by_size = Counter(leaders[number] for number in sorted(leaders)).most_common()
+    groups = {leader: group for group, (leader, _) in enumerate(by_size)}
+    for number, leader in leaders.items():
+        members[number] = replace(members[number], group=groups[leader])
+    return Clustering(tuple(members), scores, least, extractor.name)

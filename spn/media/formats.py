@@ -6,14 +6,13 @@ from typing import BinaryIO
 
 from PIL import ExifTags, Image
 
-RAW_SUFFIXES = frozenset(
-    ".3fr .arw .cr2 .cr3 .crw .dng .erf .iiq .mrw .nef .nrw .orf .pef .raf .rw2 .rwl .sr2 .srw".split()  # noqa: SIM905
-)
 # JPEG XL and JPEG 2000 cannot be decoded. They are listed to get an error instead of silence.
-PHOTO_SUFFIXES = RAW_SUFFIXES.union(
-    ".jpg .jpeg .jpe .jfif .mpo .png .tif .tiff .webp .avif .bmp .ppm .pgm .gif".split(),  # noqa: SIM905
-    (".heic", ".heif", ".hif", ".jxl", ".jp2"),
-)
+_SUFFIXES = """
+    .jpg .jpeg .jpe .jfif .mpo .png .tif .tiff .webp .avif .bmp .ppm .pgm .gif .heic .heif .hif
+    .3fr .arw .cr2 .cr3 .crw .dng .erf .iiq .mrw .nef .nrw .orf .pef .raf .rw2 .rwl .sr2 .srw
+    .jxl .jp2
+"""
+PHOTO_SUFFIXES = frozenset(_SUFFIXES.split())
 HEAD = 64  # Bytes that any of the patterns needs.
 _TIFF = rb"II[*+]\0|MM\0[*+]"
 _AVIF = rb".{4}ftyp(.{4})*avi[fs]"

@@ -1,13 +1,24 @@
 import hashlib
 import pickle
+import subprocess
+import sys
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import safetensors.numpy
 
 import spn
 from spn.forensics import extractors
+from spn.prnu.correlation import correlation
 from spn.storage import pack
+
+
+def flipped(data, name):
+    """A file's bytes with one bit of one array changed."""
+    at = data.index(safetensors.numpy.load(data)[name].tobytes()) + 5
+    return data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]
 
 
 def test_a_camera_survives_its_file(study, cameras, tmp_path, monkeypatch):
@@ -44,7 +55,8 @@ def test_a_file_is_replaced_only_on_request_and_whole(cameras, tmp_path, monkeyp
     [
         (lambda data: b"", "damaged"),
         (lambda data: data[:-9], "damaged"),
-        (lambda data: data[:-1] + bytes([data[-1] ^ 1]), "checksum"),
+        (lambda data: flipped(data, "fingerprint"), "checksum"),
+        (lambda data: data.replace(b"[384, 512]", b"[512, 384]"), "checksum"),
         (lambda data: data.replace(b"simulated_0", b"simulated_9"), "checksum"),
         (lambda data: pickle.dumps({"fingerprint": 1}), "not a camera"),
         (lambda data: pack("camera", 99, {}, {}), "upgrade"),
@@ -58,33 +70,51 @@ def test_bad_files_are_named(cameras, tmp_path, spoil, message):
         spn.Camera.load(path)
 
 
-def test_enrolment_refuses_nothing_and_mixed_sizes(study):
-    photo = study.device.flat["flat/000"]
-    for images, message in (
-        ([], "no usable"),
-        ([photo, photo[:99]], "512 x 99"),
-        ([photo[:9]], "at least"),
-    ):
-        with pytest.raises(spn.InputError, match=message):
-            spn.enroll(images, extractor="wavelet")
+def test_the_record_is_checked_only_when_used(study, cameras, tmp_path):
+    cameras[0].save(path := tmp_path / "a.spn")
+    path.write_bytes(flipped(path.read_bytes(), "wavelet.mean"))
+    loaded = spn.Camera.load(path)
+    assert spn.identify(study.device.natural["nat/000"], loaded, "none").verdict == "match"
+    with pytest.raises(spn.FormatError, match="checksum"):
+        spn.enroll(study.device.natural["nat/000"], add_to=loaded)
 
 
-def test_a_repeated_photo_counts_once(study):
-    photo = study.device.flat["flat/000"]
-    camera = spn.enroll([photo, photo.copy()], extractor="wavelet")
-    assert (len(camera.references), camera.strength) == (1, 0)
+def test_loaded_cameras_are_mapped_and_outlive_their_files(cameras, tmp_path):
+    cameras[0].save(path := tmp_path / "a.spn")
+    first = spn.Camera.load(path)
+    tracemalloc.start()
+    loaded = [spn.Camera.load(path) for _ in range(20)]
+    heap = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert heap < 0.3 * 20 * first.fingerprint.nbytes
+    assert first.fingerprint.flags.c_contiguous
+    assert not first.fingerprint.flags.writeable
+    assert first.extractor.name == "wavelet" or loaded[0].extractor is first.extractor
+    assert np.array_equal(
+        pickle.loads(pickle.dumps(first.record))["fingerprint"], first.fingerprint
+    )
+    if sys.platform != "win32":
+        cameras[1].save(path, force=True)
+        assert np.array_equal(first.fingerprint, cameras[0].fingerprint)
 
 
-def test_enrolment_memory_does_not_grow(rng):
-    def peak(count):
-        tracemalloc.start()
-        spn.enroll(
-            (rng.integers(256, size=(256, 256, 3), dtype=np.uint8) for _ in range(count)),
-            extractor="wavelet",
-        )
-        found = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return found
+@pytest.mark.skipif(sys.platform == "win32", reason="sets a POSIX limit")
+def test_cameras_hold_no_files_open(rng, tmp_path):
+    noise = rng.standard_normal((64, 64), np.float32)
+    spn.Camera("a", noise, 0.1, (), extractors.WaveletExtractor()).save(tmp_path / "a.spn")
+    code = (
+        "import resource, spn, sys; resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64));"
+        "print(len([spn.Camera.load(sys.argv[1]) for _ in range(500)]))"
+    )
+    assert int(subprocess.check_output([sys.executable, "-c", code, tmp_path / "a.spn"])) == 500
 
-    peak(1)
-    assert peak(60) < 1.2 * peak(6)
+
+def test_the_classical_twin_is_the_wavelet_camera(study, cameras, tmp_path):
+    cameras[0].save(path := tmp_path / "a.spn")
+    twin = spn.Camera.load(path).classical()
+    direct = spn.enroll(list(study.device.flat.values()), extractor="wavelet")
+    assert (twin.name, twin.extractor.name) == (cameras[0].name, "wavelet")
+    assert correlation(twin.fingerprint, direct.fingerprint) > 0.9999
+    assert twin.strength == pytest.approx(direct.strength, rel=0.02)
+    bare = replace(cameras[0], record={})
+    assert bare.classical() is (bare if bare.extractor.name == "wavelet" else None)

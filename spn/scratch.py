@@ -1,0 +1,74 @@
+"""Arrays that wait on disk, so that memory does not grow with the number of photos."""
+
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from spn.archive import mapped
+from spn.errors import OutputError
+
+LEAST_READ = 4096  # Values of each array that `products` holds at once.
+
+
+class Scratch:
+    """Arrays in one nameless temporary file, which goes when this does or the process dies."""
+
+    def __init__(self) -> None:
+        with _disk():
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._entries: list[tuple[int, tuple[int, ...], np.dtype]] = []
+        self._lock = threading.Lock()
+
+    def put(self, array: np.ndarray) -> int:
+        """Store a copy, and give its key."""
+        with self._lock, _disk():
+            self._entries.append((self._file.seek(0, 2), array.shape, array.dtype))
+            self._file.write(np.ascontiguousarray(array).data)
+            self._file.flush()
+            return len(self._entries) - 1
+
+    def __getitem__(self, key: int) -> np.ndarray:
+        return self._read(key, 0, np.empty(*self._entries[key][1:]))
+
+    def stacked(self, keys: Sequence[int]) -> np.ndarray:
+        """Like arrays as one, mapped from a file of its own."""
+        _, shape, dtype = self._entries[keys[0]]
+        chosen = Scratch()
+        for key in keys:
+            chosen.put(self[key])
+        return mapped(chosen._file).view(dtype).reshape(-1, *shape)
+
+    def products(self, keys: Sequence[int], part: int = 0, parts: int = 1) -> np.ndarray:
+        """The (N, N) inner products of like arrays, over one of their equal `parts`."""
+        _, shape, dtype = self._entries[keys[0]]
+        size = int(np.prod(shape)) // parts
+        step = max(size // len(keys), LEAST_READ)
+        total = np.zeros((len(keys), len(keys)), np.float32)
+        for start in range(0, size, step):
+            chunk = np.empty((len(keys), min(step, size - start)), dtype)
+            for key, row in zip(keys, chunk, strict=True):
+                self._read(key, part * size + start, row)
+            values = chunk.astype(np.float32)
+            total += values @ values.T
+        return total
+
+    def _read(self, key: int, start: int, out: np.ndarray) -> np.ndarray:
+        with self._lock:
+            self._file.seek(self._entries[key][0] + start * out.itemsize)
+            self._file.readinto(out.data)
+        return out
+
+
+@contextmanager
+def _disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(
+            f"temporary data could not be written: {error.strerror}; set TMPDIR to another folder"
+        ) from error

@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageDraw
+
+import spn
+from spn.datasets.scenes import bundled_scenes, random_view
+from spn.datasets.simulated import simulated_device
+from spn.datasets.simulator import Pipeline, capture
+from spn.datasets.simulator.compression import through_jpeg
+from spn.media.orientation import orient
+from spn.prnu.turned import TurnedPlanes
+from spn.scratch import Scratch
+
+
+def flats(seed, shape, count):
+    return list(simulated_device("", (9, seed), shape, count, 0, deviation=0.015).flat.values())
+
+
+@given(st.integers(1, 4), st.integers(1, 4))
+def test_turned_products_equal_the_literal_ones(rows, columns):
+    planes = np.random.default_rng(0).standard_normal((3, 2 * rows, 2 * columns), np.float32)
+    turned = TurnedPlanes(Scratch(), rounded=False)
+    for plane in planes:
+        turned.add(plane)
+    turns = range(1, 9 if rows == columns else 5)
+    literal = [[[np.vdot(a, orient(b, t)) for b in planes] for a in planes] for t in turns]
+    assert np.allclose(turned.products(), literal, atol=1e-4)
+
+
+@pytest.mark.parametrize("extractor", ["wavelet", "universal"])
+def test_sizes_turns_copies_and_bad_files(extractor, tmp_path):
+    wide, twin, square = flats(0, (192, 256), 4), flats(1, (192, 256), 3), flats(2, (200, 200), 8)
+    (tmp_path / "empty.jpg").touch()
+    images = [
+        *(orient(photo, turn) for turn, photo in enumerate(square, 1)),
+        *(np.rot90(photo, turn) for turn, photo in enumerate(wide)),
+        wide[0],
+        through_jpeg(wide[0], 85),
+        *twin,
+        *flats(3, (192, 256), 1),
+        wide[0][:99],
+        wide[0][:9],
+        tmp_path / "empty.jpg",
+    ]
+    steps = []
+    result = spn.cluster(images, extractor=extractor, progress=lambda *step: steps.append(step))
+    assert result.groups == (0,) * 8 + (1,) * 6 + (2,) * 3 + (None,) * 4
+    assert all((m.score > result.threshold) == (m.group is not None) for m in result.members)
+    assert [member.error is None for member in result.members] == [True] * 20 + [False]
+    assert np.allclose(result.scores, result.scores.T, atol=1e-3)
+    assert steps[-1] == (21, 21)
+
+
+@pytest.mark.parametrize("extractor", ["wavelet", "universal"])
+def test_one_scene_and_one_stamp_do_not_join_two_cameras(extractor, rng):
+    shape = 256, 320
+    scenes = [random_view(bundled_scenes(), shape, rng) for _ in range(5)]
+    photos = []
+    for _ in range(2):
+        pattern = np.float32(0.02) * rng.standard_normal(shape, np.float32)
+        for scene in scenes:
+            picture = Image.fromarray(capture(scene, Pipeline(), rng, pattern).pixels)
+            ImageDraw.Draw(picture).text((220, 230), "2019/07/14 12:00", fill=(255, 140, 0))
+            photos.append(np.asarray(picture))
+    assert spn.cluster(iter(photos), extractor=extractor).groups == (0,) * 5 + (1,) * 5
+
+
+def test_blank_photos_and_none():
+    blank = [np.full((64, 64), level, np.uint8) for level in (0, 0, 128, 255)]
+    result = spn.cluster(blank, extractor="wavelet")
+    assert result.groups == (None,) * 4
+    assert np.isfinite(result.scores).all()
+    assert spn.cluster([], extractor="wavelet").members == ()
+
+
+def test_two_real_bodies_that_shot_the_same_scenes(real_data):
+    result = spn.cluster(sorted(real_data.glob("crops/Nikon_D70_?")), extractor="wavelet")
+    for body, groups in enumerate((result.groups[:16], result.groups[16:])):
+        assert len(set(groups) - {None}) == 1, body
+    assert set(result.groups) - {None} == {0, 1}
