@@ -4,6 +4,7 @@ import hashlib
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Self
 
@@ -38,6 +39,7 @@ class Outcome(NamedTuple):
     exhibit: Exhibit | None = None
 
 
+@dataclass(frozen=True)
 class Job(ABC):
     """Holds only paths and options, so that it can be sent to a worker, which loads them itself.
 

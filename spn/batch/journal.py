@@ -18,6 +18,7 @@ from spn.errors import FormatError, InputError, OutputError, SpnError
 from spn.report.text import Row
 
 FORMAT_VERSION = 1
+_TABLES = {"run": "identity", "rows": "number INTEGER PRIMARY KEY, row, stamp", "started": "file"}
 _AFRESH = "to start afresh, pass --force without --resume"
 
 
@@ -58,15 +59,25 @@ class Journal:
             self._file.write(self._form.line(row).encode())
             self._file.flush()
 
+    @contextmanager
+    def working_on(self, file: Path) -> Iterator[int]:
+        """Leave a mark that stays only if the process dies. Gives the marks of earlier runs."""
+        name = (json.dumps(str(file)),)
+        with _explained(self._path), self._database as database:
+            deaths = database.execute("SELECT 1 FROM started WHERE file = ?", name).fetchall()
+            database.execute("INSERT INTO started VALUES (?)", name)
+        try:
+            yield len(deaths)
+        finally:
+            with _explained(self._path), self._database as database:
+                database.execute("DELETE FROM started WHERE file = ?", name)
+
     def restart(self, identity: dict[str, str]) -> None:
         """Forget all rows."""
         self._file.truncate(0)
         with self._database:
             self._database.execute("BEGIN")
-            for table, columns in (
-                ("run", "identity"),
-                ("rows", "number INTEGER PRIMARY KEY, row, stamp"),
-            ):
+            for table, columns in _TABLES.items():
                 self._database.execute(f"DROP TABLE IF EXISTS {table}")
                 self._database.execute(f"CREATE TABLE {table} ({columns})")
             self._database.execute("INSERT INTO run VALUES (?)", (json.dumps(identity),))

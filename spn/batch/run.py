@@ -4,21 +4,22 @@ import functools
 import os
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, closing, suppress
-from dataclasses import KW_ONLY, dataclass
+from contextlib import ExitStack, closing, nullcontext
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 
 from spn.batch.formats import flat
 from spn.batch.inputs import Inputs, as_paths, failure
-from spn.batch.job import Job, Outcome, Request, file_digest
+from spn.batch.job import Job, Outcome, Request
 from spn.batch.journal import Journal, open_journal, progress_file, stamp
+from spn.batch.provenance import command_line, remarks_on, with_digest
 from spn.errors import InputError, OutputError, SpnError
-from spn.media.formats import PHOTO_SUFFIXES
-from spn.media.video import VIDEO_SUFFIXES
 from spn.report.contents import Exhibit, Report
 from spn.report.selection import most_pictured, pictured
 from spn.report.text import Row
 from spn.storage import StrPath, check_writable, write_atomically
+
+MOST_DEATHS = 3  # Or a file that crashes a decoder, or exhausts memory, would end every resume.
 
 Stages = Callable[[str, int, int], None]
 Runner = Callable[[Iterable[Request]], Iterator[tuple[Request, Outcome]]]
@@ -71,7 +72,8 @@ class _Execution:
     """Everything is checked, and nothing analysed, on construction."""
 
     def __init__(self, batch: BatchRun, resources: ExitStack, progress: Stages) -> None:
-        self.batch, self.job, self.progress = batch, batch.job, progress
+        # A fresh job, since what an earlier run loaded into it may have changed on disk.
+        self.batch, self.job, self.progress = batch, replace(batch.job), progress
         _check_options(batch)
         self.inputs = Inputs(
             as_paths(batch.paths), videos=self.job.videos, also_read=self.job.load()
@@ -156,8 +158,18 @@ class _Execution:
             self.progress(stage, done, len(requests))
 
     def _here(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Outcome]]:
+        searching = functools.partial(self.progress, "Searching")
         for request in requests:
-            yield request, self.job.attempt(request, functools.partial(self.progress, "Searching"))
+            with (
+                self.journal.working_on(request.file) if self.journal else nullcontext(0) as deaths
+            ):
+                if deaths < MOST_DEATHS:
+                    outcome = self.job.attempt(request, searching)
+                else:
+                    cause = f"{request.file} was passed over: {deaths} runs died while analysing it"
+                    outcome = Outcome(failure(request.file, cause))
+            searching(0, 0)  # A search that ends early never reaches its total.
+            yield request, outcome
 
     def _recorded(self, row: Row, file_stamp: str) -> Row:
         if self.journal:
@@ -187,9 +199,7 @@ class _Execution:
         from spn.report.page import render
 
         batch, order = self.batch, {str(file): n for n, file in enumerate(self.inputs.files)}
-        summaries = sorted(
-            map(_with_digest, self.summaries), key=lambda s: order.get(s["file"], -1)
-        )
+        summaries = sorted(map(with_digest, self.summaries), key=lambda s: order.get(s["file"], -1))
         chosen = {s["file"]: s for s in pictured(self.job.command, summaries)}
         missing = [Path(file) for file in chosen if file not in self.exhibits]
         requests = [Request(file, self.inputs.name(file), illustrate=True) for file in missing]
@@ -202,36 +212,14 @@ class _Execution:
             self.job.command,
             summaries,
             {file: self.exhibits[file] for file in chosen if file in self.exhibits},
-            self._command(),
+            command_line(batch, self.job, self.inputs),
             self.job.settings(),
             self.sources,
-            self._remarks(),
+            remarks_on(batch, self.resumed),
             batch.note,
             batch.hide_photos,
         )
         write_atomically(path, render(report).encode(), force=batch.force)
-
-    def _command(self) -> list[str]:
-        batch = self.batch
-        # A name that starts with a dash would be taken for an option.
-        paths = [f"./{p}" if str(p).startswith("-") else str(p) for p in self.inputs.paths]
-        words = ["spn", self.job.command, *paths, *self.job.arguments()]
-        for option in "output", "results", "resume", "scheduler", "report", "hide_photos":
-            if value := getattr(batch, option):
-                words += [f"--{option.replace('_', '-')}"] + [str(value)] * (value is not True)
-        return words
-
-    def _remarks(self) -> list[str]:
-        remarks = []
-        if self.resumed:
-            remarks.append(
-                f"{self.resumed} of the results come from an earlier run with these settings."
-            )
-        if self.batch.scheduler:
-            remarks.append(
-                "The files were analysed by Dask workers, with the same release and settings."
-            )
-        return remarks
 
 
 def _check_options(batch: BatchRun) -> None:
@@ -257,16 +245,3 @@ def _check_report(path: Path, *, force: bool) -> None:
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise OutputError(f"{path} could not be written: {folder} is not a writable folder")
-
-
-def _with_digest(summary: Row) -> Row:
-    """A damaged photo is evidence too. Other files are not hashed, since one may be a key."""
-    file = Path(summary["file"])
-    with suppress(SpnError, OSError):
-        if (
-            "error" in summary
-            and file.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES
-            and file.is_file()
-        ):
-            return summary | {"sha256": file_digest(file)}
-    return summary

@@ -68,7 +68,8 @@ class Workers:
         except SpnError:
             raise
         except Exception as error:
-            raise SpnError(f"the Dask cluster at {self._address} failed: {error!r}") from error
+            cause = f"the Dask cluster at {self._address} was lost, or cannot run this release"
+            raise SpnError(f"{cause}: {error!r}") from error
 
 
 def _result(future: distributed.Future, request: Request) -> Outcome:

@@ -1,16 +1,27 @@
 """What `identify`, `localize`, `cluster` and `verify` share: their options, and showing a batch."""
 
+import inspect
 import json
 import sys
 from collections import Counter
-from collections.abc import Callable, Mapping
-from contextlib import closing
+from collections.abc import Callable, Collection, Mapping
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from spn.cli.output import FAILED, INCONCLUSIVE, TAMPERED, complain, progress_bars, show_table
+from spn.cli.output import (
+    FAILED,
+    INCONCLUSIVE,
+    TAMPERED,
+    AsJson,
+    Force,
+    complain,
+    progress_bars,
+    show_table,
+)
 from spn.errors import InputError
 from spn.report.selection import standing
 from spn.report.text import Row, printable
@@ -18,38 +29,83 @@ from spn.report.text import Row, printable
 if TYPE_CHECKING:
     from spn.batch.run import BatchRun
 
-AsCsv = Annotated[bool, typer.Option("--csv", help="Print one CSV row for each input.")]
-ReportFile = Annotated[
-    Path | None, typer.Option("--report", help="Write a self-contained HTML report to this file.")
-]
-Note = Annotated[str, typer.Option(help="Text for the top of the report, such as a case number.")]
-HidePhotos = Annotated[
-    bool, typer.Option("--hide-photos", help="Keep the photos' content out of the report.")
-]
-Results = Annotated[
-    Path | None, typer.Option(help="Stream the rows into this .csv or .jsonl file.")
-]
-Resume = Annotated[bool, typer.Option("--resume", help="Continue the batch in the --results file.")]
-Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
-]
-
 Columns = Mapping[str, Callable[[Row], object]]
+Question = Callable[..., "BatchRun"]
 
 
-def show_batch(batch: "BatchRun", columns: Columns, *, as_json: bool, as_csv: bool) -> Counter[str]:
-    """Run a batch and print it. Returns how many inputs got each verdict, or else exits with 2.
+def _shared_options(
+    *,
+    as_json: AsJson = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print a CSV row for each input.")] = False,
+    results: Annotated[
+        Path | None, typer.Option(help="Stream the rows into this .csv or .jsonl file.")
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Continue the batch in the --results file.")
+    ] = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(help="Write a self-contained HTML report to this file.")
+    ] = None,
+    note: Annotated[
+        str, typer.Option(help="Text for the top of the report, such as a case number.")
+    ] = "",
+    hide_photos: Annotated[
+        bool, typer.Option("--hide-photos", help="Keep the photos' content out of the report.")
+    ] = False,
+    force: Force = False,
+) -> None:
+    """Only its signature is used. All but the first two are fields of `BatchRun`."""
+
+
+def analysis(
+    columns: Columns, *, without: Collection[str] = (), signals_tampering: bool = False
+) -> Callable[[Question], Callable[..., None]]:
+    """Make a command, with the shared options, of a function that gives the batch to run.
 
     Args:
         columns: Those of the table between the file and the reason, each from a job's summary.
+        without: Shared options that the command lacks.
+        signals_tampering: Whether verdicts show in the exit status.
     """
+    shared = inspect.signature(_shared_options).parameters
+    shared_names = [name for name in shared if name not in without]
+
+    def as_command(question: Question) -> Callable[..., None]:
+        own = inspect.signature(question).parameters
+
+        def command(as_json: bool, as_csv: bool, **options: Any) -> None:
+            batch = question(**{name: options.pop(name) for name in own})
+            tally = _show(replace(batch, **options), columns, as_json=as_json, as_csv=as_csv)
+            if tally["error"]:
+                raise typer.Exit(FAILED)
+            if signals_tampering and (tally["tampered"] or tally["inconclusive"]):
+                raise typer.Exit(TAMPERED if tally["tampered"] else INCONCLUSIVE)
+
+        command.__name__, command.__doc__ = question.__name__, question.__doc__
+        parameters = [*own.values(), *(shared[name] for name in shared_names)]
+        command.__annotations__ = {each.name: each.annotation for each in parameters}
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        return command
+
+    return as_command
+
+
+def _show(batch: "BatchRun", columns: Columns, *, as_json: bool, as_csv: bool) -> Counter[str]:
+    """Run a batch and print it. Returns how many inputs got each verdict."""
     from spn.batch.formats import Csv, flat
 
     if as_json and as_csv:
         raise InputError("pass --json or --csv, not both; --results FILE can write the other")
-    csv, table, tally = Csv(batch.job), [], Counter[str]()
-    with progress_bars() as progress, closing(batch.stream(progress)) as rows:
-        for row in rows:
+    csv, tally = Csv(batch.job), Counter[str]()
+    table: list[tuple[object, ...]] = []
+    with ExitStack() as stack:
+        # Also after an interruption or a failed report, so that finished work is seen.
+        stack.callback(show_table, ("File", *columns, "Why"), table)
+        progress = stack.enter_context(progress_bars())
+        for row in stack.enter_context(closing(batch.stream(progress))):
             summary = flat(batch.job, row)
             if "error" in row:
                 complain(row["error"])
@@ -61,16 +117,9 @@ def show_batch(batch: "BatchRun", columns: Columns, *, as_json: bool, as_csv: bo
                 cells = (cell(summary) for cell in columns.values())
                 table.append((row["file"], *cells, row["reason"]))
             tally[standing(summary)] += 1
-    show_table(("File", *columns, "Why"), table)
     if batch.results:
         counts = ", ".join(f"{count} {kind}" for kind, count in tally.most_common())
         print(printable(f"Results: {batch.results} ({counts})"), file=sys.stderr)
     if batch.report:
         print(printable(f"Report: {batch.report}"), file=sys.stderr)
-    if tally["error"]:
-        raise typer.Exit(FAILED)
     return tally
-
-
-def exit_by_tampering(tally: Counter[str]) -> None:
-    raise typer.Exit(TAMPERED if tally["tampered"] else INCONCLUSIVE * bool(tally["inconclusive"]))

@@ -5,18 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from spn.cli.analysis import (
-    AsCsv,
-    Columns,
-    HidePhotos,
-    Note,
-    ReportFile,
-    Results,
-    Resume,
-    Scheduler,
-    show_batch,
-)
-from spn.cli.output import AsJson, Force, Paths
+import spn.batch
+from spn.cli.analysis import Columns, analysis
+from spn.cli.output import Paths
 
 SearchOption = Annotated[
     Literal["auto", "none", "full"],
@@ -35,6 +26,7 @@ COLUMNS: Columns = {
 }
 
 
+@analysis(COLUMNS)
 def identify(
     paths: Paths,
     camera: Annotated[
@@ -45,30 +37,7 @@ def identify(
         float | None,
         typer.Option(help="Accepted chance of a false match per file. Default: 1e-8."),
     ] = None,
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-    results: Results = None,
-    resume: Resume = False,
-    scheduler: Scheduler = None,
-    report: ReportFile = None,
-    note: Note = "",
-    hide_photos: HidePhotos = False,
-    force: Force = False,
-) -> None:
+) -> "spn.batch.BatchRun":
     """Tell which enrolled camera took each photo or video."""
-    from spn.batch.identify import IdentifyJob
-    from spn.batch.run import BatchRun
-
-    rate = IdentifyJob.false_alarm_rate if false_alarm_rate is None else false_alarm_rate
-    batch = BatchRun(
-        IdentifyJob(camera, search, rate),
-        paths,
-        report=report,
-        note=note,
-        hide_photos=hide_photos,
-        results=results,
-        resume=resume,
-        scheduler=scheduler,
-        force=force,
-    )
-    show_batch(batch, COLUMNS, as_json=as_json, as_csv=as_csv)
+    rate = spn.batch.IdentifyJob.false_alarm_rate if false_alarm_rate is None else false_alarm_rate
+    return spn.batch.BatchRun(spn.batch.IdentifyJob(camera, search, rate), paths)

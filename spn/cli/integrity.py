@@ -5,18 +5,8 @@ from typing import Annotated
 
 import typer
 
-from spn.cli.analysis import (
-    AsCsv,
-    Columns,
-    HidePhotos,
-    Note,
-    ReportFile,
-    Results,
-    Resume,
-    Scheduler,
-    exit_by_tampering,
-    show_batch,
-)
+import spn.batch
+from spn.cli.analysis import Columns, analysis
 from spn.cli.output import AsJson, Batch, Force, Paths
 from spn.report.text import Row, printable
 
@@ -81,6 +71,7 @@ def sign(
     batch.finish()
 
 
+@analysis(COLUMNS, signals_tampering=True)
 def verify(
     paths: Paths,
     signature: Annotated[
@@ -94,30 +85,6 @@ def verify(
     ] = None,
     model: Annotated[str | None, typer.Option(help="The signer's model file, if any.")] = None,
     key_file: KeyFile = None,
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-    results: Results = None,
-    resume: Resume = False,
-    scheduler: Scheduler = None,
-    report: ReportFile = None,
-    note: Note = "",
-    hide_photos: HidePhotos = False,
-    force: Force = False,
-) -> None:
+) -> "spn.batch.BatchRun":
     """Check whether, and where, each copy differs from the photo that was signed."""
-    from spn.batch.run import BatchRun
-    from spn.batch.verify import VerifyJob
-
-    batch = BatchRun(
-        VerifyJob(signature, model, key_file),
-        paths,
-        output=output,
-        report=report,
-        note=note,
-        hide_photos=hide_photos,
-        results=results,
-        resume=resume,
-        scheduler=scheduler,
-        force=force,
-    )
-    exit_by_tampering(show_batch(batch, COLUMNS, as_json=as_json, as_csv=as_csv))
+    return spn.batch.BatchRun(spn.batch.VerifyJob(signature, model, key_file), paths, output=output)

@@ -5,20 +5,10 @@ from typing import Annotated
 
 import typer
 
-from spn.cli.analysis import (
-    AsCsv,
-    Columns,
-    HidePhotos,
-    Note,
-    ReportFile,
-    Results,
-    Resume,
-    Scheduler,
-    exit_by_tampering,
-    show_batch,
-)
+import spn.batch
+from spn.cli.analysis import Columns, analysis
 from spn.cli.identify import SearchOption
-from spn.cli.output import AsJson, Force, Paths
+from spn.cli.output import Paths
 
 COLUMNS: Columns = {
     "Verdict": lambda row: row["verdict"],
@@ -27,6 +17,7 @@ COLUMNS: Columns = {
 }
 
 
+@analysis(COLUMNS, signals_tampering=True)
 def localize(
     paths: Paths,
     camera: Annotated[Path, typer.Option(help="The camera that took the photos.")],
@@ -35,30 +26,6 @@ def localize(
         typer.Option("--output", "-o", help="Draw the map into this PNG, or a folder of them."),
     ] = None,
     search: SearchOption = "auto",
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-    results: Results = None,
-    resume: Resume = False,
-    scheduler: Scheduler = None,
-    report: ReportFile = None,
-    note: Note = "",
-    hide_photos: HidePhotos = False,
-    force: Force = False,
-) -> None:
+) -> "spn.batch.BatchRun":
     """Show where each photo lacks its camera's sensor pattern."""
-    from spn.batch.localize import LocalizeJob
-    from spn.batch.run import BatchRun
-
-    batch = BatchRun(
-        LocalizeJob(camera, search),
-        paths,
-        output=output,
-        report=report,
-        note=note,
-        hide_photos=hide_photos,
-        results=results,
-        resume=resume,
-        scheduler=scheduler,
-        force=force,
-    )
-    exit_by_tampering(show_batch(batch, COLUMNS, as_json=as_json, as_csv=as_csv))
+    return spn.batch.BatchRun(spn.batch.LocalizeJob(camera, search), paths, output=output)

@@ -14,7 +14,7 @@ from spn.report.text import Row, printable
 
 TAMPERED, FAILED, INCONCLUSIVE = 1, 2, 3
 
-Paths = Annotated[list[Path], typer.Argument(help="Photos, or folders of them.", readable=False)]
+Paths = Annotated[list[Path], typer.Argument(help="Files, or folders of them.", readable=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object for each input.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace an existing output file.")]
 

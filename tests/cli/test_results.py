@@ -37,6 +37,16 @@ def resume(results="r.jsonl", **options):
     return BatchRun(VerifyJob("a.sig"), "copies", results=results, resume=True, **options)
 
 
+def run_fatally(*arguments):
+    """The status of `spn` in a process that dies on 5.jpg."""
+    code = (
+        "import os, spn.batch, spn.cli; job = spn.batch.VerifyJob; real = job.analyse;"
+        "job.analyse = lambda j, r, p: os._exit(9) if r.file.name == '5.jpg' else real(j, r, p);"
+        "spn.cli.main()"
+    )
+    return subprocess.run([sys.executable, "-c", code, *arguments]).returncode
+
+
 def stop_after(count, batch):
     rows = batch.stream()
     for _ in range(count):
@@ -66,18 +76,20 @@ def test_a_name_is_one_cell_and_never_a_formula(name):
 
 
 def test_a_killed_process_resumes_without_redoing_or_losing_rows(copies, run_spn, analysed):
-    killer = (
-        "import os, spn.batch, spn.cli; job = spn.batch.VerifyJob; real = job.analyse;"
-        "job.analyse = lambda j, r, p: os._exit(9) if r.file.name == '5.jpg' else real(j, r, p);"
-        "spn.cli.main()"
-    )
     arguments = (*VERIFY, "--results", "r.csv", "--json")
-    assert subprocess.run([sys.executable, "-c", killer, *arguments]).returncode == 9
+    assert run_fatally(*arguments) == 9
     assert len(Path("r.csv").read_text().splitlines()) == 1 + 5
     status, out, _ = run_spn(*arguments, "--resume")
     assert analysed == ["5.jpg", "6.jpg", "7.jpg"]
     assert (status, out) == run_spn(*VERIFY, "--json", "--results", "whole.csv")[:2]
     assert Path("r.csv").read_bytes() == Path("whole.csv").read_bytes()
+
+
+def test_a_file_that_kills_every_run_is_passed_over(copies):
+    statuses = [run_fatally(*VERIFY, "--results", "r.jsonl", "--resume") for _ in range(4)]
+    rows = list(map(json.loads, Path("r.jsonl").read_text().splitlines()))
+    assert statuses == [9, 9, 9, 2]
+    assert ["error" in row for row in rows] == [number == 5 for number in range(8)]
 
 
 @pytest.mark.parametrize("name", ["r.csv", "r.jsonl"])
@@ -209,3 +221,19 @@ def test_a_copy_is_decoded_once_and_a_model_read_once(copies, run_spn, monkeypat
     run_spn("sign", "copies", "-o", "sigs", "--model", "own")
     assert run_spn("verify", "copies", "--signature", "sigs", "--model", "own", "-o", "m")[0] == 0
     assert (len(opened), len(read)) == (16, 2)
+
+
+def test_a_job_that_is_used_again_reads_its_files_again(copies):
+    batch = BatchRun(VerifyJob("a.sig"), copies[1])
+    assert batch.run()[0]["verdict"] == "tampered"
+    spn.sign(copies[1]).save("a.sig", force=True)
+    assert batch.run()[0]["verdict"] == "authentic"
+
+
+def test_cluster_rows_have_a_group_or_an_error(copies, run_spn):
+    Path("copies/9.jpg").touch()
+    command = ("cluster", copies[0], "copies/9.jpg", "--extractor", "wavelet", "--json")
+    status, out, _ = run_spn(*command, "--results", "r.csv")
+    alone, empty = map(json.loads, out.splitlines())
+    assert (status, alone["group"], set(empty)) == (2, None, {"file", "error"})
+    assert [path.name for path in Path().glob("r.*")] == ["r.csv"]
