@@ -1,30 +1,39 @@
 """Finding a camera's photos in the layouts of the public datasets and in plain folders."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
+from spn.datasets import rtd
 from spn.errors import MissingDataError
 from spn.media.files import list_photos
 from spn.media.images import ImageLike
 
 SOURCES = {
-    "vision": "Download them from https://lesc.dinfo.unifi.it/VISION/dataset/, with its folders.",
-    "dresden": "Sort the device's photos from the Dresden Image Database (Gloe and Boehme 2010) "
-    "into these two folders: flat fields, and all others.",
+    "vision": "Download them with `spn-data download vision D01 ...`.",
+    "dresden": "Sort each device's photos from the Dresden Image Database (Gloe and Boehme 2010) "
+    "into dresden/DEVICE/flat for its flat fields and dresden/DEVICE/nat for all others. "
+    "Nikon_D70_0_19445.JPG belongs to the device Nikon_D70_0.",
     "raise": "Download the device's TIFF files from RAISE (Dang-Nguyen et al. 2015), whose CSV "
-    "names the device of each, and put the flat fields in flat/.",
+    "names the device of each, into raise/Nikon_D7000/nat, and its flat fields into flat/.",
 }
 
 
 @dataclass(frozen=True)
 class Device:
-    """One physical camera's flat fields and ordinary photos, each by name."""
+    """One physical camera's flat fields and ordinary photos, each by name, and its clips."""
 
     name: str
     flat: Mapping[str, ImageLike] = field(repr=False)
     natural: Mapping[str, ImageLike] = field(repr=False)
     simulated: bool = False
+    videos: Path | None = None
+    # A simulated camera can take further pictures, of a scene the size of its sensor.
+    shoot: Callable[[np.ndarray, np.random.Generator], np.ndarray] | None = field(
+        default=None, repr=False
+    )
 
 
 @dataclass(frozen=True)
@@ -43,17 +52,22 @@ def public_dataset(
     data_root: str | None, dataset: str, device: str, peers: Sequence[str] = ()
 ) -> Study:
     """A device under `data_root/dataset`, against whichever of `peers` are there too."""
-    inner = "images" if dataset == "vision" else ""
     root = Path(data_root or "<data_root>").expanduser() / dataset
     advice = SOURCES[dataset]
     if not data_root:
         advice += " Then set data_root=DIR, or the variable SPN_DATA."
     others = [
-        read_device(root / peer / inner, peer)
+        read_device(root / peer, peer)
         for peer in peers
-        if peer != device and (root / peer / inner / "nat").is_dir()
+        if peer != device and (_photos_in(root / peer) / "nat").is_dir()
     ]
-    return Study(_complete_device(root / device / inner, device, advice), others)
+    own = _complete_device(root / device, device, advice)
+    if forged := rtd.find_camera(data_root, device):
+        # The forgeries were cut from RAISE's photos, which a network must therefore not train on.
+        sources = {forgery.stem.casefold() for _, forgery in rtd.with_originals(forged)}
+        kept = {n: p for n, p in own.natural.items() if Path(n).stem.casefold() not in sources}
+        own = replace(own, natural=kept)
+    return Study(own, others)
 
 
 def folder(path: str, others: str | Sequence[str] = ()) -> Study:
@@ -79,21 +93,39 @@ def collection(path: str) -> Study:
     return Study(first, others)
 
 
+def focused(study: Study, name: str | None) -> Study:
+    """The study with the named one of its cameras as the camera of interest."""
+    if name is None:
+        return study
+    devices = {device.name: device for device in study.devices}
+    if (chosen := devices.pop(str(name), None)) is None:
+        raise MissingDataError(f"there is no camera {name}; choose from {', '.join(devices)}")
+    return Study(chosen, list(devices.values()))
+
+
 def read_device(path: Path, name: str) -> Device:
     """`path/flat` if present, and `path/nat`, or else the other photos in `path`."""
     if not path.is_dir():
         raise MissingDataError(f"expected a folder of photos at {path}")
+    videos, path = path / "videos", _photos_in(path)
     flat = list_photos([path / "flat"]) if (path / "flat").is_dir() else []
     natural = list_photos([path / "nat" if (path / "nat").is_dir() else path])
     return Device(
         name,
         {photo.relative_to(path).as_posix(): photo for photo in flat},
         {photo.relative_to(path).as_posix(): photo for photo in natural if photo not in flat},
+        videos=videos if videos.is_dir() else None,
     )
 
 
+def _photos_in(device: Path) -> Path:
+    """VISION keeps flat/ and nat/ in images/."""
+    is_vision = device.parent.name == "vision" and not (device / "nat").is_dir()
+    return device / "images" if is_vision or (device / "images" / "nat").is_dir() else device
+
+
 def _complete_device(path: Path, name: str, advice: str) -> Device:
-    flat, natural = path / "flat", path / "nat"
+    flat, natural = (_photos_in(path) / part for part in ("flat", "nat"))
     if not (flat.is_dir() and natural.is_dir()):
         raise MissingDataError(f"expected the photos of {name} in {flat} and {natural}. {advice}")
     return read_device(path, name)

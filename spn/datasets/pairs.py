@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from hashing.pixels import as_rgb8, to_square
+from spn.datasets import rtd
 from spn.datasets.forgeries import KINDS, forge
 from spn.datasets.forgeries_sources import random_crop
 from spn.errors import InputError, MissingDataError
@@ -48,7 +49,7 @@ def find_pairs(path: Path) -> list[Pair]:
     if not pairs:
         raise MissingDataError(
             f"{path} holds no pairs: expected rows in a pairs.csv, CASIA's Au/ and Sp/, "
-            "or the Realistic Tampering Dataset's pristine/ and tampered-realistic/"
+            f"or the Realistic Tampering Dataset's {rtd.PRISTINE}/ and {rtd.FORGED}/"
         )
     return pairs
 
@@ -170,9 +171,8 @@ def _shared(first: Path, second: Path) -> float:
 
 def _realistic_tampering(root: Path) -> list[Pair]:
     pairs = []
-    for folder in sorted(root.glob("**/tampered-realistic")):
-        for forgery in list_photos([folder]):
-            original = folder.with_name("pristine") / forgery.name
+    for folder in rtd.camera_folders(root):
+        for original, forgery in rtd.with_originals(folder):
             if not original.is_file():
                 raise MissingDataError(f"{forgery} has no original at {original}")
             pairs.append(_on_disk(root, original, forgery))

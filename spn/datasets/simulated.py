@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from spn.datasets.devices import Device, Study
 from spn.datasets.scenes import bundled_scenes, random_flat_field, random_view
-from spn.datasets.simulator import Pipeline, capture
+from spn.datasets.simulator import Pipeline, photograph
 
 COMPACT_CAMERA = Pipeline()
 
@@ -27,17 +28,21 @@ def simulated_device(
     rng = np.random.default_rng(seed)
     pattern = np.float32(deviation) * rng.standard_normal(shape, np.float32)
     scenes = scenes or bundled_scenes()
-
-    def shoot(scene: np.ndarray) -> np.ndarray:
-        at_this_iso = replace(pipeline, snr=pipeline.snr * rng.uniform(0.75, 1.5))
-        return capture(scene, at_this_iso, rng, pattern).pixels
-
+    shoot = partial(_shoot, pipeline, pattern)
     return Device(
         name,
-        {f"flat/{n:03}": shoot(random_flat_field(shape, rng)) for n in range(flat)},
-        {f"nat/{n:03}": shoot(random_view(scenes, shape, rng)) for n in range(natural)},
+        {f"flat/{n:03}": shoot(random_flat_field(shape, rng), rng) for n in range(flat)},
+        {f"nat/{n:03}": shoot(random_view(scenes, shape, rng), rng) for n in range(natural)},
         simulated=True,
+        shoot=shoot,
     )
+
+
+def _shoot(
+    pipeline: Pipeline, pattern: np.ndarray, scene: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    at_this_iso = replace(pipeline, snr=pipeline.snr * rng.uniform(0.75, 1.5))
+    return photograph(scene, at_this_iso, rng, pattern)
 
 
 def simulated_study(

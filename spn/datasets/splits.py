@@ -1,5 +1,6 @@
 """Dividing a camera's photos into sets that never overlap."""
 
+import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from spn.media.images import ImageLike, describe
 PAPER_TRAINING_PHOTOS = 100
 MOST_VALIDATION_PHOTOS = 10
 MOST_ORDINARY_REFERENCES = 12
+RECORD = "split.json"
 
 
 class Shot(NamedTuple):
@@ -52,6 +54,11 @@ class Split:
 def split_devices(devices: Iterable[Device], seed: int, limit: int | None = None) -> list[Split]:
     """Split each device, refusing a photo that is filed under two of them."""
     splits = [split_device(device, seed, limit) for device in devices]
+    check_apart(splits)
+    return splits
+
+
+def check_apart(splits: Iterable[Split]) -> None:
     owners: dict[str, str] = {}
     for split in splits:
         for shot in split.fingerprint + split.training + split.validation + split.test:
@@ -59,7 +66,6 @@ def split_devices(devices: Iterable[Device], seed: int, limit: int | None = None
                 raise MissingDataError(
                     f"{shot.name} is filed under both {owner} and {split.device.name}"
                 )
-    return splits
 
 
 def split_device(device: Device, seed: int, limit: int | None = None) -> Split:
@@ -103,6 +109,11 @@ def split_device(device: Device, seed: int, limit: int | None = None) -> Split:
     roles = flat, natural[:training], held_out[:validation], held_out[validation:]
     fingerprint, trained, validated, test = (shots[:limit] for shots in roles)
     return Split(device, shape, seed, fingerprint, trained, validated, test, left_out)
+
+
+def record_splits(splits: Iterable[Split]) -> str:
+    """The text of a run's `RECORD` file."""
+    return json.dumps({split.device.name: split.record() for split in splits}, indent=1)
 
 
 def unseen(shots: Iterable[Shot], seen: Collection[str]) -> list[Shot]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hashing.pixels import as_rgb8
+from spn.datasets import rtd
 from spn.datasets.crops import Window, read_window
 from spn.datasets.forgeries import forge
 from spn.datasets.forgeries_sources import random_photo
@@ -18,7 +19,7 @@ from spn.media.images import read_pixels
 from spn.prnu.grey import to_grey
 
 # (altered photos, masks, untouched photos): the Realistic Tampering Dataset's names, then ours.
-LAYOUTS = (("tampered-realistic", "ground-truth", "pristine"), ("photos", "masks", "pristine"))
+LAYOUTS = ((rtd.FORGED, rtd.MASKS, rtd.PRISTINE), ("photos", "masks", "pristine"))
 GENERATED = {"splice": "insertion", "copy_move": "copy_move", "removal": "removal"}
 AREAS = (0.02, 0.12)
 UNTOUCHED = "untouched"
@@ -35,16 +36,6 @@ class Case(NamedTuple):
     truth: np.ndarray
 
 
-def find_realistic_tampering(data_root: str | None, device: str) -> Path | None:
-    """The device's folder in the Realistic Tampering Dataset, if that is under `data_root`."""
-    places = (
-        [Path(data_root, "rtd", inner, device) for inner in ("", "data-images")]
-        if data_root
-        else []
-    )
-    return next((place for place in places if place.is_dir()), None)
-
-
 class TamperedFolder:
     """Altered photos and their masks, paired by name. `skipped` says why any could not be used."""
 
@@ -59,7 +50,7 @@ class TamperedFolder:
                 return
         raise MissingDataError(
             f"expected photos/ and masks/ in {folder}, or one camera of the Realistic Tampering "
-            "Dataset (Korus and Huang 2017) with tampered-realistic/ and ground-truth/"
+            f"Dataset (Korus and Huang 2017) with {rtd.FORGED}/ and {rtd.MASKS}/"
         )
 
     def __iter__(self) -> Iterator[Case]:

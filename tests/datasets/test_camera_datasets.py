@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -67,7 +68,16 @@ def test_fingerprints_are_cached_by_content(study, tmp_path, monkeypatch):
     monkeypatch.setattr(fingerprints, "enroll", None)
     again = fingerprints.wavelet_camera([shot._replace(name="moved") for shot in shots], tmp_path)
     assert np.array_equal(first.fingerprint, again.fingerprint)
-    assert len(list(tmp_path.iterdir())) == 2
+    assert len(list(tmp_path.glob("*.spn"))) == 2
+
+
+def test_racing_jobs_enroll_once(study, tmp_path, monkeypatch):
+    shots, calls, enroll = split_device(study.device, 0).fingerprint[:2], [], fingerprints.enroll
+    monkeypatch.setattr(fingerprints, "enroll", lambda *a, **k: calls.append(1) or enroll(*a, **k))
+    with ThreadPoolExecutor(4) as pool:
+        first, *others = pool.map(fingerprints.wavelet_camera, [shots] * 4, [tmp_path / "new"] * 4)
+    assert len(calls) == 1
+    assert all(np.array_equal(first.fingerprint, other.fingerprint) for other in others)
 
 
 @given(st.integers(0, 10**6))

@@ -25,23 +25,38 @@ def capture(
     rng: np.random.Generator,
     pattern: np.ndarray | None = None,
 ) -> Capture:
-    """Photograph an (H, W, 3) float32 scene in 0..1 through a sensor with an (H, W) pattern."""
+    """`photograph`, with the evidence."""
     linear, evidence = expose(scene, pattern, pipeline, rng)
-    pixels = develop(linear, pipeline)
-    kept = np.s_[: scene.shape[0], : scene.shape[1]]
-    pixels, evidence = (_resize(plane, pipeline.zoom)[kept] for plane in (pixels, evidence))
+    planted = _rescaled(_zoomed(evidence(), pipeline), pipeline)
+    return Capture(_finish(linear, pipeline), planted)
+
+
+def photograph(
+    scene: np.ndarray, pipeline: Pipeline, rng: np.random.Generator, pattern: np.ndarray
+) -> np.ndarray:
+    """An (H, W, 3) float32 scene in 0..1, taken through a sensor with an (H, W) pattern."""
+    return _finish(expose(scene, pattern, pipeline, rng)[0], pipeline)
+
+
+def _finish(linear: np.ndarray, pipeline: Pipeline) -> np.ndarray:
+    pixels = _zoomed(develop(linear, pipeline), pipeline)
     if pipeline.quality:
         pixels = through_jpeg(
             pixels, pipeline.quality, tilt=pipeline.table_tilt, subsampling=pipeline.subsampling
         )
-    pixels, evidence = (_resize(plane, pipeline.scale) for plane in (pixels, evidence))
-    top, left = pipeline.shift
-    pixels, evidence = pixels[top:, left:], evidence[top:, left:]
+    pixels = _rescaled(pixels, pipeline)
     if pipeline.second_quality:
         pixels = through_jpeg(pixels, pipeline.second_quality)
-    if pipeline.video_qp:
-        pixels = through_h264(pixels, pipeline.video_qp)
-    return Capture(pixels, evidence)
+    return through_h264(pixels, pipeline.video_qp) if pipeline.video_qp else pixels
+
+
+def _zoomed(plane: np.ndarray, pipeline: Pipeline) -> np.ndarray:
+    return _resize(plane, pipeline.zoom)[: plane.shape[0], : plane.shape[1]]
+
+
+def _rescaled(plane: np.ndarray, pipeline: Pipeline) -> np.ndarray:
+    top, left = pipeline.shift
+    return _resize(plane, pipeline.scale)[top:, left:]
 
 
 def _resize(plane: np.ndarray, factor: float) -> np.ndarray:

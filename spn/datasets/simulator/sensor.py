@@ -1,6 +1,7 @@
 """From a scene to linear RGB: lens, colour filters, sensor noise and demosaicing."""
 
 import functools
+from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -19,8 +20,8 @@ _MEAN, _SLOPE, _CURVE = np.array([[0, 0.5, 0, 0.5, 0], [0, -1, 0, 1, 0], [-1, 0,
 
 def expose(
     scene: np.ndarray, pattern: np.ndarray | None, pipeline: Pipeline, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return linear RGB, and the evidence that the raw noise holds about the pattern.
+) -> tuple[np.ndarray, Callable[[], np.ndarray]]:
+    """Return linear RGB, and a function for the raw noise's evidence about the pattern.
 
     For raw = x (1 + k) + noise of variance v, the derivative of the log-likelihood by k is
     x (raw - x) / v. Its expectation given the finished picture is the best detector of a weak
@@ -46,13 +47,17 @@ def expose(
     unit_noise = noise / np.sqrt(variance)
 
     if pipeline.mosaic is None:
-        return light + noise[..., None], weight * unit_noise
+        return light + noise[..., None], lambda: weight * unit_noise
     raw = np.minimum((signal + noise) * gains[colours], 1)
     demosaic = functools.partial(
         _demosaic, colours=colours, along_rows=_row_share(raw, pipeline), pipeline=pipeline
     )
-    in_luma = cv2.transform(demosaic(unit_noise * np.sqrt(gains)[colours]), [LUMA] @ colour_matrix)
-    evidence = cv2.GaussianBlur(weight, (0, 0), 0.8) * _whiten(in_luma)
+
+    def evidence() -> np.ndarray:
+        developed = demosaic(unit_noise * np.sqrt(gains)[colours])
+        in_luma = cv2.transform(developed, [LUMA] @ colour_matrix)
+        return cv2.GaussianBlur(weight, (0, 0), 0.8) * _whiten(in_luma)
+
     return cv2.transform(demosaic(raw), colour_matrix), evidence
 
 
