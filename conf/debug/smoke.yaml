@@ -9,6 +9,7 @@ simulation:
   natural: 8
   cameras: 2
   captures: 8
+  gaussian_patches: 8
   localizer_cameras: 4
   localizer_side: 192
   localizer_steps: 2

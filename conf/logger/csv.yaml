@@ -1,4 +1,1 @@
-_target_: pytorch_lightning.loggers.CSVLogger
-save_dir: ${run_dir}
-name: ""
-version: ""
+# Only the run folder, where training always writes metrics.csv and training.png.

@@ -1,5 +1,7 @@
-# Nothing leaves this machine unless logger.offline=false.
-_target_: pytorch_lightning.loggers.WandbLogger
-save_dir: ${run_dir}
+# Weights & Biases, beside the files in the run folder.
+_target_: spn.experiments.dashboard.Dashboard
 project: spn-forensics
-offline: true
+entity: null
+group: null  # By default the name of the sweep's folder.
+offline: true  # Nothing leaves this machine unless this is false.
+photos: false  # Log pictures that show your own photos: residuals, maps and saliency.

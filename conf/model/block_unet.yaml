@@ -1,4 +1,8 @@
 # The network of the shipped extractor.
+defaults:
+  - module: muon
+  - _self_
+
 patch: 96
 align: 8
 network:
@@ -6,16 +10,6 @@ network:
   _partial_: true
   width: 32
 module:
-  _target_: spn.training.module.ExtractorModule
-  _partial_: true
   optimizer:
-    _target_: torch.optim.Muon
-    _partial_: true
+    _target_: torch.optim.Muon  # Its parameters are matrices already.
     lr: 3.5e-3
-    momentum: 0.9
-    weight_decay: 0.03
-    adjust_lr_fn: match_rms_adamw
-  scheduler:
-    _target_: torch.optim.lr_scheduler.PolynomialLR
-    _partial_: true
-    total_iters: ${trainer.max_epochs}

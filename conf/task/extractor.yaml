@@ -5,7 +5,7 @@ data: ${data}
 network: ${model.network}
 module: ${model.module}
 trainer: ${trainer}
-logger: ${logger}
+logger: null  # Filled in from logger=.
 precision: auto  # bf16-mixed where the hardware has it, else 32-true.
 pretrained: ${pretrained}
 resume: ${resume}

@@ -9,4 +9,5 @@ area: ${area}
 extractors: [wavelet, wavelet_unweighted, universal]
 enrolments: [flat, ordinary]
 sizes: [400, 100, 50]
+tile: null  # Crops are the centres of tiles of this side; by default the largest crop's.
 wrong_photos: 100

@@ -5,7 +5,7 @@ study: ${camera}
 split_seed: ${split_seed}
 limit_photos: ${limit_photos}
 trainer: ${trainer}
-logger: ${logger}
+logger: null  # Filled in from logger=.
 extractors: [universal, wavelet]
 scenes: []
 simulated_cameras: ${simulation.localizer_cameras}

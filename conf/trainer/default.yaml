@@ -3,6 +3,7 @@ _target_: pytorch_lightning.Trainer
 _partial_: true
 accelerator: auto
 devices: 1
+strategy: auto  # With several devices, auto and ddp mean ddp_spawn.
 max_epochs: 8
 max_time: null  # DD:HH:MM:SS
 limit_train_batches: null
@@ -11,4 +12,5 @@ check_val_every_n_epoch: 1
 reload_dataloaders_every_n_epochs: 1  # Draws fresh patches.
 num_sanity_val_steps: 0
 log_every_n_steps: 1
+enable_progress_bar: true
 enable_model_summary: false

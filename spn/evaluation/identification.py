@@ -1,9 +1,7 @@
 """The identification experiment of the SPN-CNN paper, section IV-B."""
 
-import json
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,15 +10,26 @@ from rich.progress import track
 
 from spn.datasets.crops import Window, common_shape, read_window, tiles
 from spn.datasets.devices import Study
-from spn.datasets.splits import Shot, Split, split_devices, unseen
+from spn.datasets.splits import RECORD, Shot, Split, record_splits, split_devices
 from spn.errors import InputError, MissingDataError
 from spn.evaluation.identification_results import Key, Scores, summarise, write_results
-from spn.evaluation.methods import enroll_window, load_methods, photos_seen, trained_for
+from spn.evaluation.methods import enroll_window, held_out, load_methods, trained_for
 from spn.evaluation.tables import csv_rows
 from spn.prnu.correlation import correlation
 from spn.prnu.fingerprint import Extractor, centre
 
-COLUMNS = ("method", "enrolment", "size", "camera", "source", "photo", "top", "left", "correlation")
+
+class Row(NamedTuple):
+    """One crop of a photo from `source`, against the fingerprint of `camera`."""
+
+    enrolment: str
+    size: int
+    camera: str
+    source: str
+    photo: str
+    top: int
+    left: int
+    correlation: float
 
 
 class Probe(NamedTuple):
@@ -43,11 +52,12 @@ def evaluate_identification(
     extractors: Sequence[str],
     enrolments: Sequence[str],
     sizes: Sequence[int],
+    tile: int | None,
     wrong_photos: int,
 ) -> dict[str, Any]:
     """Correlate crops of held-out photos with every camera's fingerprint, through every method.
 
-    Crops of the largest size tile each photo, and the smaller ones are their centres.
+    Crops are the centres of tiles, whose side is `tile` or else that of the largest crop.
     """
     if not study.others:
         raise MissingDataError(
@@ -56,71 +66,68 @@ def evaluate_identification(
     if not enrolments or not set(enrolments) <= {"flat", "ordinary"}:
         raise InputError(f"enrolments are flat and ordinary, not {enrolments}")
     folder, methods = Path(run_dir), load_methods(extractors, weights)
-    seen = photos_seen(methods)
-    splits = [
-        replace(s, test=unseen(s.test, seen))
-        for s in split_devices(study.devices, split_seed, limit_photos)
-    ]
-    if spent := [split.device.name for split in splits if not split.test]:
-        raise MissingDataError(
-            f"the networks have seen every test photo of {spent[0]}; use their split_seed"
-        )
-    records = {split.device.name: split.record() for split in splits}
-    (folder / "split.json").write_text(json.dumps(records, indent=1), encoding="utf-8")
+    splits = [held_out(s, methods) for s in split_devices(study.devices, split_seed, limit_photos)]
+    (folder / RECORD).write_text(record_splits(splits), encoding="utf-8")
+    references = {
+        (enrolment, split.device.name): shots
+        for enrolment in enrolments
+        for split in splits
+        if (shots := _references(split, enrolment))
+    }
+    if not references:
+        raise MissingDataError("no camera has flat fields; set task.enrolments=[ordinary]")
 
     shared = common_shape(*(split.shape for split in splits))
     window = centre(shared, (area[0], area[1])) if area else np.s_[0:, 0:]
-    if not (
-        sizes := sorted(
-            (size for size in sizes if size <= min(*shared, *(area or ()))), reverse=True
-        )
-    ):
+    room = min(*shared, *(area or ()))
+    if not (fitting := sorted((size for size in sizes if size <= room), reverse=True)):
         raise InputError("every crop size is larger than the photos")
+    crops = partial(_crops, tile=min(max(tile or 0, fitting[0]), room), sizes=fitting)
     probes = _probes(splits, wrong_photos, split_seed)
 
-    scores: Scores = defaultdict(lambda: ([], []))
-    with csv_rows(folder / "scores.csv", COLUMNS) as write:
+    scores: Scores = {
+        Key(method, enrolment, size, camera): ([], [])
+        for method in methods
+        for enrolment, camera in references
+        for size in fitting
+    }
+    with csv_rows(folder / "scores.csv", ["method", *Row._fields]) as write:
         for method, extractor in methods.items():
             fingerprints = {
-                (enrolment, split.device.name): enroll_window(
-                    extractor, _references(split, enrolment), window, cache_dir
-                ).fingerprint
-                for enrolment in enrolments
-                for split in splits
+                pair: enroll_window(extractor, shots, window, cache_dir).fingerprint
+                for pair, shots in references.items()
             }
-            for shot, source, cameras in track(probes, method):
-                residual = extractor.probe(read_window(shot, window))
-                for (enrolment, camera), fingerprint in fingerprints.items():
-                    if camera not in cameras:
-                        continue
-                    for size, crop in _crops(
-                        common_shape(residual.shape, fingerprint.shape), sizes
-                    ):
-                        score = correlation(residual[crop], fingerprint[crop])
-                        scores[Key(method, enrolment, size, camera)][camera != source].append(score)
-                        corner = (
-                            part.start + whole.start
-                            for part, whole in zip(crop, window, strict=True)
-                        )
-                        write(
-                            [
-                                method,
-                                enrolment,
-                                size,
-                                camera,
-                                source,
-                                shot.name,
-                                *corner,
-                                round(score, 7),
-                            ]
-                        )
+            for probe in track(probes, method):
+                for row in _compare(probe, extractor, fingerprints, window, crops):
+                    key = Key(method, row.enrolment, row.size, row.camera)
+                    scores[key][row.camera != row.source].append(row.correlation)
+                    write([method, *row[:-1], round(row.correlation, 7)])
 
     _add_own_networks(scores, methods)
     simulated = study.device.simulated
     write_results(scores, folder, simulated=simulated)
+    owners = {name: trained_for(extractor) for name, extractor in methods.items()}
     return {
-        method: figures | {"simulated": simulated} for method, figures in summarise(scores).items()
+        method: figures | {"simulated": simulated, "trained_for": owners.get(method)}
+        for method, figures in summarise(scores).items()
     }
+
+
+def _compare(
+    probe: Probe,
+    extractor: Extractor,
+    fingerprints: Mapping[tuple[str, str], np.ndarray],
+    window: Window,
+    crops: Callable[[tuple[int, int]], Iterator[tuple[int, Window]]],
+) -> Iterator[Row]:
+    """Every crop of one photo against the fingerprints, by (enrolment, camera), that it is due."""
+    residual = extractor.probe(read_window(probe.shot, window))
+    for (enrolment, camera), fingerprint in fingerprints.items():
+        if camera in probe.cameras:
+            for size, crop in crops(common_shape(residual.shape, fingerprint.shape)):
+                top, left = crop[0].start + window[0].start, crop[1].start + window[1].start
+                score = correlation(residual[crop], fingerprint[crop])
+                yield Row(enrolment, size, camera, probe.source, probe.shot.name, top, left, score)
 
 
 def _probes(splits: Sequence[Split], wrong_photos: int, seed: int) -> list[Probe]:
@@ -135,13 +142,15 @@ def _probes(splits: Sequence[Split], wrong_photos: int, seed: int) -> list[Probe
 
 
 def _references(split: Split, enrolment: str) -> list[Shot]:
+    if not split.device.flat:  # Its fingerprint photos are ordinary ones.
+        return split.fingerprint if enrolment == "ordinary" else []
     return split.fingerprint if enrolment == "flat" else split.training[: len(split.fingerprint)]
 
 
-def _crops(shape: tuple[int, int], sizes: Sequence[int]) -> Iterator[tuple[int, Window]]:
-    for rows, columns in tiles(shape, sizes[0]):
+def _crops(shape: tuple[int, int], tile: int, sizes: Sequence[int]) -> Iterator[tuple[int, Window]]:
+    for rows, columns in tiles(shape, tile):
         for size in sizes:
-            top, left = (span.start + (sizes[0] - size) // 2 for span in (rows, columns))
+            top, left = (span.start + (tile - size) // 2 for span in (rows, columns))
             yield size, np.s_[top : top + size, left : left + size]
 
 
@@ -151,6 +160,6 @@ def _add_own_networks(scores: Scores, methods: dict[str, Extractor]) -> None:
         return
     for key, (right, wrong) in list(scores.items()):
         if trained_for(methods[key.method]) == key.camera:
-            pooled = scores[key._replace(method="spn_cnn")]
+            pooled = scores.setdefault(key._replace(method="spn_cnn"), ([], []))
             pooled[0].extend(right)
             pooled[1].extend(wrong)

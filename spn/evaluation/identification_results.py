@@ -1,9 +1,11 @@
 """Tables, figures and plots from the scores of the identification experiment."""
 
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from spn.evaluation.metrics import Roc, separation
@@ -17,38 +19,27 @@ class Key(NamedTuple):
     camera: str
 
 
-Scores = dict[Key, tuple[list[float], list[float]]]  # Right-camera and wrong-camera correlations.
+Correlations = tuple[list[float], list[float]]  # Of the right camera, and of wrong ones.
+Scores = dict[Key, Correlations]
+PANELS_PER_ROW = 5
 
 
 def summarise(scores: Scores) -> dict[str, dict[str, Any]]:
     """By method: the figures of the first enrolment and size, and all others under `enrolments`."""
-    methods, enrolments, sizes, cameras = _axes(scores)
-    summary = {}
-    for method in methods:
-        detail = {
-            enrolment: {
-                str(size): _figures(*_pooled(scores, method, enrolment, size))
-                | {
-                    "cameras": {
-                        c: _figures(*scores[key])
-                        for c in cameras
-                        if (key := Key(method, enrolment, size, c)) in scores
-                    }
-                }
-                for size in sizes
-            }
-            for enrolment in enrolments
-        }
-        headline = _figures(*_pooled(scores, method, enrolments[0], sizes[0]))
-        summary[method] = headline | {"size": sizes[0], "enrolments": detail}
+    summary: dict[str, dict[str, Any]] = {}
+    for (method, enrolment, size), cameras in _by_camera(scores).items():
+        figures = _figures(*_pooled(scores, method, enrolment, size))
+        headline = figures | {"enrolment": enrolment, "size": size, "enrolments": {}}
+        detail = summary.setdefault(method, headline)["enrolments"].setdefault(enrolment, {})
+        detail[str(size)] = figures | {"cameras": {c: _figures(*s) for c, s in cameras.items()}}
     return summary
 
 
 def write_results(scores: Scores, folder: Path, *, simulated: bool) -> None:
     """Print and save the tables, and save the plots."""
-    methods, enrolments, sizes, cameras = _axes(scores)
+    methods, _, sizes, _ = _axes(scores)
     note = " (simulated cameras)" if simulated else ""
-    medians = [
+    medians: list[list[object]] = [
         [enrolment, camera]
         + [
             float(np.median(scores[key][0]))
@@ -56,8 +47,7 @@ def write_results(scores: Scores, folder: Path, *, simulated: bool) -> None:
             else ""
             for m in methods
         ]
-        for enrolment in enrolments
-        for camera in cameras
+        for enrolment, camera in dict.fromkeys((key.enrolment, key.camera) for key in scores)
     ]
     title = f"Median right-camera correlation, {sizes[0]} px{note}"
     show_table(title, ["enrolment", "camera", *methods], medians, folder / "median_correlation.csv")
@@ -69,15 +59,9 @@ def write_results(scores: Scores, folder: Path, *, simulated: bool) -> None:
         "separation": "separation",
     }
     detection = [
-        [
-            enrolment,
-            size,
-            method,
-            *map(_figures(*_pooled(scores, method, enrolment, size)).get, shown),
-        ]
-        for enrolment in enrolments
-        for size in sizes
-        for method in methods
+        [enrolment, size, method, *map(_figures(*_pooled(scores, *group)).get, shown)]
+        for group in sorted(_by_camera(scores), key=lambda group: (group[1], -group[2]))
+        for method, enrolment, size in [group]
     ]
     show_table(
         f"Detection{note}",
@@ -85,17 +69,25 @@ def write_results(scores: Scores, folder: Path, *, simulated: bool) -> None:
         detection,
         folder / "detection.csv",
     )
+    if "spn_cnn" in methods:  # It stands for each camera's own network, so the plots stay legible.
+        scores = {key: found for key, found in scores.items() if "spn_cnn:" not in key.method}
     _plot_roc(scores, note).savefig(folder / "roc.png", dpi=120)
+    _plot_cameras(scores, note).savefig(folder / "roc_by_camera.png", dpi=120)
     _plot_distributions(scores, note).savefig(folder / "distributions.png", dpi=120)
+
+
+def _by_camera(scores: Scores) -> dict[tuple[str, str, int], dict[str, Correlations]]:
+    groups: dict[tuple[str, str, int], dict[str, Correlations]] = {}
+    for (method, enrolment, size, camera), found in scores.items():
+        groups.setdefault((method, enrolment, size), {})[camera] = found
+    return groups
 
 
 def _axes(scores: Scores) -> list[list[Any]]:
     return [list(dict.fromkeys(values)) for values in zip(*scores, strict=True)]
 
 
-def _pooled(
-    scores: Scores, method: str, enrolment: str, size: int
-) -> tuple[list[float], list[float]]:
+def _pooled(scores: Scores, method: str, enrolment: str, size: int) -> Correlations:
     chosen = [found for key, found in scores.items() if key[:3] == (method, enrolment, size)]
     return [s for right, _ in chosen for s in right], [s for _, wrong in chosen for s in wrong]
 
@@ -121,25 +113,46 @@ def _plot_roc(scores: Scores, note: str) -> Figure:
     figure = Figure((4 * len(sizes), 3.5 * len(enrolments)), layout="constrained")
     grid = figure.subplots(len(enrolments), len(sizes), squeeze=False, sharey=True)
     for (row, column), axes in np.ndenumerate(grid):
-        for method in methods:
-            axes.plot(
-                *Roc.of(*_pooled(scores, method, enrolments[row], sizes[column])), label=method
-            )
-        axes.set_xscale("symlog", linthresh=0.01)
-        axes.set(
-            xlim=(0, 1),
-            xlabel="False-alarm rate",
-            ylabel="Detection rate",
-            title=f"{sizes[column]} px, {enrolments[row]} references",
-        )
+        for number, method in enumerate(methods):
+            right, wrong = _pooled(scores, method, enrolments[row], sizes[column])
+            if right:
+                axes.plot(*Roc.of(right, wrong), f"C{number}", label=method)
+        _frame_roc(axes, f"{sizes[column]} px, {enrolments[row]} references")
     for label in grid[0, 0].legend(loc="lower right").get_texts():
         label.set_parse_math(False)
     figure.suptitle(f"Camera identification{note}")
     return figure
 
 
-def _plot_distributions(scores: Scores, note: str) -> Figure:
+def _plot_cameras(scores: Scores, note: str) -> Figure:
+    """The paper's Figure 3: a panel for each camera, with the two smallest crops."""
     methods, enrolments, sizes, _ = _axes(scores)
+    cameras = list(dict.fromkeys(key.camera for key in scores if key.enrolment == enrolments[0]))
+    rows, columns = -(-len(cameras) // PANELS_PER_ROW), min(len(cameras), PANELS_PER_ROW)
+    figure = Figure((2.8 + 3.2 * columns, 0.4 + 3 * rows), layout="constrained")
+    styles, lines = dict(zip(sizes[-2:], ("-", ":"), strict=False)), {}
+    for place, camera in enumerate(cameras, 1):
+        axes = figure.add_subplot(rows, columns, place, ylim=(0, 1.02))
+        for (number, method), size in product(enumerate(methods), styles):
+            if found := scores.get(Key(method, enrolments[0], size, camera)):
+                (line,) = axes.plot(*Roc.of(*found), f"C{number}{styles[size]}")
+                lines[f"{method}, {size} px"] = line
+        _frame_roc(axes, camera)
+    for label in figure.legend(lines.values(), lines, loc="outside right center").get_texts():
+        label.set_parse_math(False)
+    figure.suptitle(f"Each camera, {enrolments[0]} references{note}")
+    return figure
+
+
+def _frame_roc(axes: Axes, title: str) -> None:
+    axes.set_xscale("symlog", linthresh=0.01)
+    axes.set(xlim=(0, 1), xlabel="False-alarm rate", ylabel="Detection rate")
+    axes.set_title(title, parse_math=False)
+
+
+def _plot_distributions(scores: Scores, note: str) -> Figure:
+    _, enrolments, sizes, _ = _axes(scores)
+    methods = list(dict.fromkeys(key.method for key in scores if key.enrolment == enrolments[0]))
     figure = Figure((7, 0.5 + 1.8 * len(methods)), layout="constrained")
     grid = figure.subplots(len(methods), squeeze=False, sharex=True)[:, 0]
     for method, axes in zip(methods, grid, strict=True):

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from rich.progress import track
 
+from spn.datasets import rtd
 from spn.datasets.crops import Window, read_window
 from spn.datasets.devices import Study
 from spn.datasets.simulated import stranger
 from spn.datasets.splits import Shot, Split, interleave, split_devices, unseen
-from spn.datasets.tampered import Case, TamperedFolder, find_realistic_tampering, generate_cases
+from spn.datasets.tampered import Case, TamperedFolder, generate_cases
 from spn.errors import MissingDataError
 from spn.evaluation.localization_results import Outcome, write_results
 from spn.evaluation.methods import enroll_window, load_methods, photos_seen
@@ -48,7 +49,7 @@ def evaluate_localization(
     place = (
         Path(str(forgeries)).expanduser()
         if forgeries
-        else find_realistic_tampering(data_root, own.device.name)
+        else rtd.find_camera(data_root, own.device.name)
     )
     given = TamperedFolder(place) if place else None
     # Given forgeries may lie anywhere on the sensor.

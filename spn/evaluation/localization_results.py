@@ -66,6 +66,10 @@ def write_results(
             "false_alarms": float(np.mean(alarms)) if alarms else None,
             "forgeries": len(found),
             "untouched": len(alarms),
+            "beats_first": sum(
+                (own.auc or 0) > (first.auc or 0)
+                for own, first in zip(found, next(iter(forged.values())), strict=True)
+            ),
         }
     rows = [[method, *found.values()] for method, found in figures.items()]
     show_table(

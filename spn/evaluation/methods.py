@@ -7,7 +7,7 @@ from pathlib import Path
 
 from spn.datasets.crops import Window, read_window
 from spn.datasets.fingerprints import wavelet_camera
-from spn.datasets.splits import Shot
+from spn.datasets.splits import Shot, Split, unseen
 from spn.errors import MissingDataError
 from spn.forensics.camera import Camera
 from spn.forensics.enrolment import enroll_with
@@ -30,10 +30,10 @@ def load_methods(
     networks = [
         NetworkExtractor(Weights.load(file)) for place in places for file in _files(str(place))
     ]
-    counts = Counter([*methods, *(network.name for network in networks)])
-    for network in networks:
-        label = network.weights.camera or "trained"
-        name = network.name if counts[network.name] == 1 else f"{network.name}:{label}"
+    kinds = [network.weights.training.get("method") or network.name for network in networks]
+    counts = Counter([*methods, *kinds])
+    for kind, network in zip(kinds, networks, strict=True):
+        name = kind if counts[kind] == 1 else f"{kind}:{network.weights.camera or 'trained'}"
         repeats = sum(taken.partition("#")[0] == name for taken in methods)
         methods[f"{name}#{repeats + 1}" if repeats else name] = network
     return methods
@@ -43,10 +43,14 @@ def enroll_window(
     extractor: Extractor, shots: Sequence[Shot], window: Window, cache_dir: str | None
 ) -> Camera:
     """The camera as seen through one window of its sensor."""
-    if isinstance(extractor, WaveletExtractor) or trained_for(extractor):
+    if enrolls_by_wavelet(extractor):
         whole = wavelet_camera(shots, cache_dir)
         return replace(whole, fingerprint=whole.fingerprint[window].copy(), extractor=extractor)
     return enroll_with(extractor, (read_window(shot, window) for shot in shots))
+
+
+def enrolls_by_wavelet(extractor: Extractor) -> bool:
+    return isinstance(extractor, WaveletExtractor) or bool(trained_for(extractor))
 
 
 def trained_for(extractor: Extractor) -> str | None:
@@ -57,6 +61,15 @@ def photos_seen(methods: dict[str, Extractor]) -> set[str]:
     """Digests of all that any of the networks was trained or validated on."""
     networks = (method for method in methods.values() if isinstance(method, NetworkExtractor))
     return {digest for network in networks for digest in network.weights.training["photos"]}
+
+
+def held_out(split: Split, methods: dict[str, Extractor]) -> Split:
+    """The split without those of its test photos that a network has seen."""
+    if not (test := unseen(split.test, photos_seen(methods))):
+        raise MissingDataError(
+            f"the networks have seen every test photo of {split.device.name}; use their split_seed"
+        )
+    return replace(split, test=test)
 
 
 def _files(place: str) -> list[Path]:

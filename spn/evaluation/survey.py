@@ -58,15 +58,18 @@ class Survey:
         for camera in self.cameras:
             self._add((camera.name, source), residual, camera.fingerprint)
             if camera.name == source:
-                # Keeps JPEG's and the mosaic's phase, as a second body of the model would.
-                moved = np.roll(camera.fingerprint, (32, 48), (0, 1))
-                self._add((camera.name, DISPLACED), residual, moved)
+                self._add((camera.name, DISPLACED), residual, displaced(camera.fingerprint))
 
     def _add(self, pair: Pair, residual: np.ndarray, fingerprint: np.ndarray) -> None:
         self.windows[pair].append(block_score(residual, fingerprint))
         self.tiles[pair] += [
             block_score(residual[w], fingerprint[w]) for w in tiles(residual.shape, self.tile)
         ]
+
+
+def displaced(fingerprint: np.ndarray) -> np.ndarray:
+    """A stand-in for a second body of the model: it keeps JPEG's and the mosaic's phase."""
+    return np.roll(fingerprint, (32, 48), (0, 1))
 
 
 def survey(

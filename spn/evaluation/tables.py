@@ -1,6 +1,7 @@
 """Tables for the terminal and for spreadsheets, in which names stay plain text."""
 
 import csv
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,7 +34,8 @@ def show_table(
             table.add_row(
                 *(f"{cell:.4f}" if isinstance(cell, float) else str(cell) for cell in row)
             )
-    Console(markup=False, emoji=False).print(table)
+    # A log file has no edge to fold at.
+    Console(markup=False, emoji=False, width=None if sys.stdout.isatty() else 250).print(table)
 
 
 def _defused(cell: object) -> object:

@@ -7,8 +7,7 @@ from itertools import pairwise, product
 import numpy as np
 import torch
 
-from spn.networks.base import Network, best_device, has_fast_bfloat16
-from spn.prnu.grey import level_scale
+from spn.networks.base import Network, as_levels, best_device, has_fast_bfloat16
 
 TILE = {"cpu": 768, "cuda": 2048}
 
@@ -58,9 +57,8 @@ class TiledNetwork:
             yield slice(start, stop), slice(max(start - margin, 0), stop + margin)
 
     def _as_batch(self, pixels: np.ndarray) -> torch.Tensor:
-        tile = np.atleast_3d(pixels)
-        missing = [(0, -side % self.network.stride) for side in tile.shape[:2]]
+        levels = as_levels(pixels)
+        missing = [(0, -side % self.network.stride) for side in pixels.shape[:2]]
         if np.any(missing):
-            tile = np.pad(tile, [*missing, (0, 0)], "symmetric")
-        levels = torch.from_numpy(np.multiply(tile, level_scale(pixels), dtype=np.float32))
-        return levels.to(self.device).expand(1, -1, -1, 3)
+            levels = np.pad(levels, [*missing, (0, 0)], "symmetric")
+        return torch.from_numpy(levels).to(self.device)[None]

@@ -19,6 +19,19 @@ FORMAT_VERSION = 1
 FILE_NAME = "weights.safetensors"
 # A file can name only these. Stored cameras rely on them: a changed design needs a new entry.
 ARCHITECTURES = {"DnCNN": "spn.networks.dncnn", "BlockUNet": "spn.networks.block_unet"}
+_REGISTERED: dict[str, type["Network"]] = {}
+
+
+def register(network: type["Network"]) -> str:
+    """Let weights files use this class, and return their name for it.
+
+    A file never causes an import, so a network of your own must be registered before it is loaded.
+    """
+    if ARCHITECTURES.get(network.__name__) == network.__module__:
+        return network.__name__
+    name = f"{network.__module__}.{network.__qualname__}"
+    _REGISTERED[name] = network
+    return name
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +39,7 @@ class Weights:
     """A trained network.
 
     Attributes:
-        architecture: A key of `ARCHITECTURES`.
+        architecture: A key of `ARCHITECTURES`, or what `register` returned.
         options: Its constructor's arguments.
         parameters: Its state, by name.
         camera: The camera it was trained for, or None if it serves any camera.
@@ -36,7 +49,7 @@ class Weights:
     """
 
     architecture: str
-    options: dict[str, int]
+    options: dict[str, Any]
     parameters: dict[str, np.ndarray] = field(repr=False)
     camera: str | None
     reduced_precision: bool
@@ -66,8 +79,11 @@ class Weights:
     @classmethod
     def from_fields(cls, fields: dict[str, Any], parameters: dict[str, np.ndarray]) -> Self:
         """The inverse of `fields`."""
-        if (name := fields["architecture"]) not in ARCHITECTURES:
-            raise FormatError(f"the network {name!r} is unknown here; upgrade spn-forensics")
+        if (name := fields["architecture"]) not in ARCHITECTURES | _REGISTERED:
+            raise FormatError(
+                f"the network {name!r} is unknown here: upgrade spn-forensics or, for a plug-in "
+                "that you trust, name its class in networks=[...] of train.py or evaluate.py"
+            )
         values: dict[str, Any] = fields | {"calibration": Calibration(**fields["calibration"])}
         return cls(**values, parameters=parameters)
 
@@ -87,9 +103,10 @@ class Weights:
         """The network with these parameters. This is where PyTorch is first imported."""
         import torch
 
-        module = importlib.import_module(ARCHITECTURES[self.architecture])
+        name = self.architecture
+        kind = _REGISTERED.get(name) or getattr(importlib.import_module(ARCHITECTURES[name]), name)
         with torch.random.fork_rng(devices=[]):  # Initialising must not move the caller's seed.
-            network: Network = getattr(module, self.architecture)(**self.options)
+            network: Network = kind(**self.options)
         network.load_state_dict(
             {key: torch.tensor(value) for key, value in self.parameters.items()}
         )

@@ -4,14 +4,16 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from torch.utils.data import DataLoader
 
 from spn.datasets.devices import Study
 from spn.datasets.fingerprints import wavelet_camera
 from spn.errors import InputError
+from spn.evaluation.methods import photos_seen
+from spn.forensics.extractors import load_extractor
 from spn.media.images import read_pixels
-from spn.training.data import Batch, ExtractorData, as_levels
-from spn.training.patches import cut, draw_corners
+from spn.training.batches import Batches
+from spn.training.data import ExtractorData
+from spn.training.patches import draw_corners
 
 
 class CameraData(ExtractorData):
@@ -22,6 +24,8 @@ class CameraData(ExtractorData):
         patches_per_photo: Random draws from each photo in each epoch.
         align: Corners are multiples of this. 8 keeps the JPEG grid for a network that uses it.
         cache_dir: Where fingerprints are kept; by default the user's cache folder.
+        teacher: An extractor whose residuals replace the fingerprint as the target. A photo
+            shows only a few percent of the fingerprint, so a teacher is far quicker to learn from.
         **common: As for `ExtractorData`.
     """
 
@@ -33,6 +37,7 @@ class CameraData(ExtractorData):
         patches_per_photo: int,
         align: int,
         cache_dir: str | None,
+        teacher: str | None = None,
         **common: Any,
     ) -> None:
         self.camera = study.device.name
@@ -40,7 +45,11 @@ class CameraData(ExtractorData):
         if min(self.splits[0].shape) < patch:
             raise InputError(f"the photos of {self.camera} are smaller than a patch of {patch}")
         self.batch_size, self.patch, self.draws = batch_size, patch, patches_per_photo
-        self.align, self.cache_dir = align, cache_dir
+        self.align, self.cache_dir, self.teacher = align, cache_dir, teacher
+
+    def seen(self) -> set[str]:
+        teacher = {"teacher": load_extractor(self.teacher)} if self.teacher else {}
+        return super().seen() | photos_seen(teacher)
 
     @cached_property
     def photos(self) -> list[np.ndarray]:
@@ -54,23 +63,22 @@ class CameraData(ExtractorData):
             raise InputError(f"the flat fields of {self.camera} hold no noise to learn from")
         return fingerprint / fingerprint.std()
 
-    def train_dataloader(self) -> DataLoader:
-        rng = self.epoch_rng()
-        places = [
-            (number, top, left)
-            for number, photo in enumerate(self.photos)
-            for top, left in draw_corners(photo, self.patch, self.draws, self.align, rng).tolist()
-        ]
-        if not places:
-            raise InputError(f"the training photos of {self.camera} are saturated throughout")
-        shuffled = rng.permutation(places).tolist()
-        return DataLoader(shuffled, self.batch_size, collate_fn=self._collate)
+    @cached_property
+    def targets(self) -> list[np.ndarray]:
+        """What each of `photos` should yield."""
+        if self.teacher is None:
+            return [self.target] * len(self.photos)
+        residuals = map(load_extractor(self.teacher).probe, self.photos)
+        return [(residual / (residual.std() or 1)).astype(np.float16) for residual in residuals]
 
-    def _collate(self, places: list[list[int]]) -> Batch:
-        side = self.patch
-        pixels = [
-            as_levels(self.photos[n][top : top + side, left : left + side])
-            for n, top, left in places
+    def train_dataloader(self) -> Batches:
+        rng, side = self.epoch_rng(), self.patch
+        samples = [
+            (photo[window], target[window])
+            for photo, target in zip(self.photos, self.targets, strict=True)
+            for top, left in draw_corners(photo, side, self.draws, self.align, rng).tolist()
+            for window in [np.s_[top : top + side, left : left + side]]
         ]
-        target = cut(self.target, [place[1:] for place in places], side)
-        return Batch.of(pixels, target)
+        if not samples:
+            raise InputError(f"the training photos of {self.camera} are saturated throughout")
+        return self.in_batches(samples, self.batch_size, rng)

@@ -1,36 +1,16 @@
-"""What every DataModule here shares: recorded splits, validation trials, and batches by index."""
+"""What every DataModule here shares: recorded splits, validation trials, and sharing out."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 import pytorch_lightning as pl
 import torch
-from torch.utils.data import DataLoader
 
 from spn.datasets.devices import Study
 from spn.datasets.splits import Split, split_devices
-from spn.prnu.grey import level_scale
+from spn.errors import InputError
+from spn.training.batches import Batches, Sample
 from spn.training.trials import Trial, validation_trial
-
-
-class Batch(NamedTuple):
-    """(N, H, W, 3) float32 levels in 0..255, and (N, H, W) targets of about unit variance."""
-
-    pixels: torch.Tensor
-    target: torch.Tensor
-
-    @classmethod
-    def of(cls, pixels: Sequence[np.ndarray], target: Sequence[np.ndarray] | np.ndarray) -> "Batch":
-        return cls(
-            *(torch.from_numpy(np.array(part, np.float32, order="C")) for part in (pixels, target))
-        )
-
-
-def as_levels(pixels: np.ndarray) -> np.ndarray:
-    """An (H, W) or (H, W, 3) integer patch as the float32 RGB that networks take."""
-    levels = np.multiply(np.atleast_3d(pixels), level_scale(pixels), dtype=np.float32)
-    return np.broadcast_to(levels, (*pixels.shape[:2], 3))
 
 
 class ExtractorData(pl.LightningDataModule):
@@ -46,6 +26,7 @@ class ExtractorData(pl.LightningDataModule):
     """
 
     camera: str | None = None
+    method: str | None = None  # What evaluations call the network, if not by its kind.
 
     def __init__(
         self,
@@ -69,6 +50,12 @@ class ExtractorData(pl.LightningDataModule):
         """The cameras whose fingerprints the network is judged against."""
         return self.splits[:1] if self.camera else self.splits
 
+    def seen(self) -> set[str]:
+        """Digests of all that the network learns from or is chosen on. Evaluations avoid them."""
+        shots = [shot for split in self.splits for shot in split.validation]
+        shots += [shot for split in self.enrolled for shot in split.fingerprint + split.training]
+        return {shot.sha256 for shot in shots}
+
     def others(self, own: Split) -> list[Split]:
         return [split for split in self.splits if split is not own]
 
@@ -76,6 +63,24 @@ class ExtractorData(pl.LightningDataModule):
         """Depends on the epoch alone, so that a resumed run draws what an unbroken one would."""
         return np.random.default_rng([self.seed, self.trainer.current_epoch if self.trainer else 0])
 
-    def val_dataloader(self) -> DataLoader:
-        # Indices, since Lightning would try to move a whole trial to the device.
-        return DataLoader(range(len(self.trials)), batch_size=None)  # type: ignore[arg-type]
+    def in_batches(self, samples: Sequence[Sample], size: int, rng: np.random.Generator) -> Batches:
+        """This process's share of the shuffled samples, which every process must list alike.
+
+        `size` counts all processes, so their number does not change the steps. A last, smaller
+        batch is left out, because a compiled step takes one shape.
+        """
+        rank, ranks, device = 0, 1, torch.device("cpu")
+        if trainer := self.trainer:
+            rank, ranks = trainer.global_rank, trainer.world_size
+            device = trainer.strategy.root_device
+        if size % ranks:
+            raise InputError(f"a batch of {size} cannot be split evenly between {ranks} devices")
+        size = min(size, len(samples) // ranks * ranks)
+        if not size:
+            raise InputError(f"{len(samples)} patches are too few for {ranks} devices")
+        order = rng.permutation(len(samples))[rank : len(samples) // size * size : ranks]
+        return Batches([samples[index] for index in order], size // ranks, device)
+
+    def val_dataloader(self) -> range:
+        # One step, which reads `trials` itself: Lightning would move them to the device.
+        return range(1)

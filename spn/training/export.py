@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from spn.errors import InputError, UnsafeNetworkError
+from spn.errors import UnsafeNetworkError
 from spn.evaluation.survey import Survey, survey
 from spn.forensics.extractors import NetworkExtractor, wavelet_calibration
 from spn.networks.base import Network
 from spn.networks.inference import TiledNetwork
-from spn.networks.weights import ARCHITECTURES, Weights
+from spn.networks.weights import Weights, register
 from spn.prnu.correlation import block_score, correlation
 from spn.prnu.fingerprint import Extractor
 from spn.training.data import ExtractorData
@@ -23,10 +23,7 @@ CALIBRATION_TILE = 256
 
 def snapshot(network: Network, camera: str | None) -> Weights:
     """The network as it stands, not yet calibrated."""
-    if (architecture := type(network).__name__) not in ARCHITECTURES:
-        raise InputError(
-            f"the network must be one of {', '.join(ARCHITECTURES)}, not {architecture}"
-        )
+    architecture = register(type(network))
     state = {
         key: value.cpu().contiguous().numpy().copy() for key, value in network.state_dict().items()
     }

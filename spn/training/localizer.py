@@ -1,13 +1,14 @@
 """Training the localizer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pytorch_lightning as pl
 import torch
-from pytorch_lightning.loggers import Logger
+from pytorch_lightning.loggers import CSVLogger, Logger
 from rich.progress import track
 from torch.nn import functional
 from torch.utils.data import DataLoader
@@ -20,9 +21,10 @@ from spn.forensics.pattern_map import LOCALIZER_VERSION
 from spn.networks.localizer import Localizer
 from spn.prnu.correlation import BLOCK
 from spn.storage import pack, write_atomically
+from spn.training.curves import HISTORY, plot_curves
+from spn.training.hardware import build_trainer
 from spn.training.localizer_data import Album, Forgeries, real_albums, simulated_albums
 from spn.training.planted_data import gather_scenes
-from spn.training.run import best_precision
 
 
 class LocalizerModule(pl.LightningModule):
@@ -60,8 +62,8 @@ def train_localizer(
     study: Study,
     split_seed: int,
     limit_photos: int | None,
-    trainer: Callable[..., pl.Trainer],
-    logger: Logger,
+    trainer: "partial[pl.Trainer]",
+    logger: Logger | None,
     extractors: Sequence[str],
     scenes: Sequence[str],
     simulated_cameras: int,
@@ -87,9 +89,12 @@ def train_localizer(
     module = LocalizerModule(rate, steps)
     blocks = min(side // BLOCK, *(min(album.photos[0].blocks.shape[1:]) for album in albums))
     loader = DataLoader(Forgeries(albums, blocks, steps * batch_size, seed), batch_size)
-    trainer(
-        logger=logger, precision=best_precision(), max_epochs=1, enable_checkpointing=False
+    loggers = [CSVLogger(run_dir, name="", version=""), *([logger] if logger else [])]
+    build_trainer(
+        trainer, "auto", logger=loggers, devices=1, max_epochs=1, enable_checkpointing=False
     ).fit(module, loader)
+    if Path(run_dir, HISTORY).exists():  # A very short run logs nothing.
+        plot_curves(Path(run_dir))
     parameters = {key: value.numpy() for key, value in module.network.cpu().state_dict().items()}
     if not all(np.isfinite(value).all() for value in parameters.values()):
         raise UnsafeNetworkError("training diverged; lower task.rate")

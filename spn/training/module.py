@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
 import pytorch_lightning as pl
 import torch
 from torch.optim import Optimizer
@@ -10,15 +11,21 @@ from torch.optim.lr_scheduler import LRScheduler
 
 from spn.forensics.extractors import NetworkExtractor
 from spn.networks.base import Network
-from spn.training.data import Batch, ExtractorData
+from spn.training.batches import Batch
+from spn.training.data import ExtractorData
 from spn.training.export import snapshot
+from spn.training.losses import Loss
+from spn.training.trials import Separation
 
 
 class ExtractorModule(pl.LightningModule):
-    """Regresses a network's output on the target by mean squared error.
+    """Regresses a network's output on the target.
 
     The loss hardly moves, since most of the target cannot be seen in one photo. Watch
     `val/separation` instead: right-camera minus wrong-camera correlation, in wrong-camera RMS.
+
+    Args:
+        compile: The mode of `torch.compile` for the forward pass and the loss, or None.
     """
 
     def __init__(
@@ -26,10 +33,13 @@ class ExtractorModule(pl.LightningModule):
         network: Network,
         optimizer: Callable[[Iterable[torch.nn.Parameter]], Optimizer],
         scheduler: Callable[[Optimizer], LRScheduler],
+        loss: Loss = torch.nn.functional.mse_loss,
+        compile: str | None = None,
     ) -> None:
         super().__init__()
         self.network = network.to(memory_format=torch.channels_last)
         self._optimizer, self._scheduler = optimizer, scheduler
+        self._loss, self._compile = loss, compile
 
     @property
     def data(self) -> ExtractorData:
@@ -40,46 +50,37 @@ class ExtractorModule(pl.LightningModule):
         return {"optimizer": optimizer, "lr_scheduler": self._scheduler(optimizer)}
 
     def loss(self, batch: Batch) -> torch.Tensor:
-        return torch.nn.functional.mse_loss(self.network(batch.pixels), batch.target)
+        return self._loss(self.network(batch.pixels), batch.target)
+
+    def on_train_start(self) -> None:
+        mode = self._compile
+        self._step = torch.compile(self.loss, mode=mode, dynamic=False) if mode else self.loss
+
+    def on_train_epoch_start(self) -> None:
+        # Dropout in a plug-in must fall alike in a resumed run.
+        torch.manual_seed(self.data.epoch_rng().integers(2**31) + self.global_rank)
 
     def training_step(self, batch: Batch) -> torch.Tensor:
-        loss = self.loss(batch)
-        self.log("train/loss", loss, on_step=False, on_epoch=True, batch_size=len(batch.target))
+        loss = self._step(batch)
+        self.log("train/loss", loss, on_step=False, on_epoch=True, sync_dist=True, batch_size=1)
         return loss
 
-    def on_validation_epoch_start(self) -> None:
-        # The examiner's own code path, so that the figures describe what will be exported.
-        self._extractor = NetworkExtractor(snapshot(self.network, self.data.camera))
-
-    def validation_step(self, index: int) -> None:
-        trial = self.data.trials[index]
-        for prefix, figures in (
-            ("val/", trial.measure(self._extractor)),
-            ("val/wavelet_", trial.wavelet),
-        ):
-            for name, value in figures._asdict().items():
-                self.log(prefix + name, value, batch_size=1, prog_bar=name == "separation")
+    def validation_step(self, _: int) -> None:
+        for name, value in validate(self.network, self.data).items():
+            shown = name.endswith("separation")
+            self.log(name, value, batch_size=1, prog_bar=shown, sync_dist=True)
 
 
-class KeepBest(pl.Callback):
-    """Remembers the parameters with the best validation separation.
-
-    They travel inside the last checkpoint, so a run can resume from that one file in any folder.
-    """
-
-    def __init__(self) -> None:
-        self.figures: dict[str, float] = {}
-        self.parameters: dict[str, torch.Tensor] = {}
-
-    def on_validation_end(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
-        figures = {name: float(value) for name, value in trainer.callback_metrics.items()}
-        if not self.figures or figures["val/separation"] > self.figures["val/separation"]:
-            self.figures = figures | {"step": trainer.global_step}
-            state = module.get_submodule("network").state_dict()
-            self.parameters = {name: value.detach().cpu().clone() for name, value in state.items()}
-
-    def state_dict(self) -> dict[str, Any]:
-        return {"figures": self.figures, "parameters": self.parameters}
-
-    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self.figures, self.parameters = state_dict["figures"], state_dict["parameters"]
+def validate(network: Network, data: ExtractorData) -> dict[str, float]:
+    """The figures of the network and of the wavelet, as means over the trials."""
+    # The examiner's own code path, so that the figures describe what will be exported.
+    extractor = NetworkExtractor(snapshot(network, data.camera))
+    measured = {
+        "val/": [trial.measure(extractor) for trial in data.trials],
+        "val/wavelet_": [trial.wavelet for trial in data.trials],
+    }
+    return {
+        prefix + name: float(mean)
+        for prefix, figures in measured.items()
+        for name, mean in zip(Separation._fields, np.mean(figures, axis=0), strict=True)
+    }

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from torch.utils.data import DataLoader
 
 from spn.datasets.devices import Study
 from spn.datasets.scenes import bundled_scenes, random_flat_field, random_view, read_scene
 from spn.datasets.simulator import Capture, capture, random_pipeline
 from spn.datasets.splits import Split
 from spn.media.files import list_photos
-from spn.training.data import Batch, ExtractorData, as_levels
+from spn.training.batches import Batches, Sample
+from spn.training.data import ExtractorData
 
 MCU = 16  # Patches start on JPEG's grid, as a camera's own photos do.
 SLACK = 32  # Captures exceed a patch by this, so that each use of one sees another part.
@@ -58,14 +58,11 @@ class PlantedData(ExtractorData):
         self.flat_share, self.simple_share = flat_share, simple_share
         self.scenes = gather_scenes(scenes, self.splits, scenes_per_camera)
 
-    def train_dataloader(self) -> DataLoader:
+    def train_dataloader(self) -> Batches:
         rng = self.epoch_rng()
-        self._pool = [self._capture(rng) for _ in range(self.captures)]
-        order = rng.permutation(self.captures * self.uses) % self.captures
-        views = rng.integers([SLACK // MCU + 1] * 2 + [8], size=(len(order), 3))
-        return DataLoader(
-            np.column_stack([order, views]).tolist(), self.batch_size, collate_fn=self._collate
-        )
+        pool = [self._capture(rng) for _ in range(self.captures)]
+        samples = [self._view(taken, rng) for taken in pool for _ in range(self.uses)]
+        return self.in_batches(samples, self.batch_size, rng)
 
     def _capture(self, rng: np.random.Generator) -> Capture:
         pipeline = random_pipeline(rng, simple_share=self.simple_share)
@@ -78,11 +75,8 @@ class PlantedData(ExtractorData):
         pixels, evidence = capture(scene, pipeline, rng)
         return Capture(pixels[:kept, :kept].copy(), evidence[:kept, :kept].astype(np.float16))
 
-    def _collate(self, views: list[list[int]]) -> Batch:
-        def cut(plane: np.ndarray, row: int, column: int, turn: int) -> np.ndarray:
-            part = plane[row * MCU :, column * MCU :][: self.patch, : self.patch]
-            return np.rot90(part[::-1] if turn > 3 else part, turn)
-
-        pixels = [as_levels(cut(self._pool[index].pixels, *view)) for index, *view in views]
-        target = [cut(self._pool[index].evidence, *view) for index, *view in views]
-        return Batch.of(pixels, target)
+    def _view(self, taken: Capture, rng: np.random.Generator) -> Sample:
+        row, column, turn = rng.integers([SLACK // MCU + 1] * 2 + [8]).tolist()
+        parts = (plane[row * MCU :, column * MCU :][: self.patch, : self.patch] for plane in taken)
+        pixels, evidence = (np.rot90(part[::-1] if turn > 3 else part, turn) for part in parts)
+        return pixels, evidence

@@ -3,23 +3,30 @@
 import json
 import logging
 import pickle
+import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pytorch_lightning as pl
 import torch
 from pytorch_lightning.callbacks import ModelCheckpoint
 from pytorch_lightning.loggers import Logger
 
+from spn.datasets.splits import RECORD, record_splits
 from spn.errors import FormatError, InputError
-from spn.forensics.extractors import NetworkExtractor, load_extractor
-from spn.networks.base import Network, best_device, has_fast_bfloat16
-from spn.networks.weights import FILE_NAME, Weights
+from spn.evaluation.residuals import plot_residuals
+from spn.forensics.extractors import NetworkExtractor, WaveletExtractor, load_extractor
+from spn.networks.base import Network
+from spn.networks.weights import FILE_NAME, Weights, register
+from spn.prnu.fingerprint import Extractor
+from spn.training.callbacks import History, KeepBest
+from spn.training.curves import HISTORY, plot_curves
 from spn.training.data import ExtractorData
-from spn.training.export import export
-from spn.training.module import ExtractorModule, KeepBest
-from spn.training.preview import save_preview
+from spn.training.export import export, snapshot
+from spn.training.hardware import build_trainer
+from spn.training.module import ExtractorModule, validate
+from spn.training.trials import Trial
 
 CHECKPOINT = "last.ckpt"
 
@@ -33,8 +40,8 @@ def train_extractor(
     data: ExtractorData,
     network: Callable[[], Network],
     module: Callable[[Network], ExtractorModule],
-    trainer: Callable[..., pl.Trainer],
-    logger: Logger,
+    trainer: "partial[pl.Trainer]",
+    logger: Logger | None,
     precision: str,
     pretrained: str | None,
     resume: str | None,
@@ -43,55 +50,86 @@ def train_extractor(
 ) -> dict[str, dict[str, float]]:
     """Train, and write `weights.safetensors`, `split.json` and `last.ckpt` into `run_dir`."""
     folder = Path(run_dir)
-    records = {split.device.name: split.record() for split in data.splits}
     pl.seed_everything(seed, verbose=False)
-    model = module(network())
-    checkpoint = _checkpoint_of(Path(resume), records, model) if resume else None
-    (folder / "split.json").write_text(json.dumps(records, indent=1), encoding="utf-8")
+    model = module(_checked(network()))
+    if resume == "auto":
+        resume = run_dir if (folder / CHECKPOINT).exists() else None
+    checkpoint = _checkpoint_of(Path(resume), data, model) if resume else None
+    (folder / RECORD).write_text(record_splits(data.splits), encoding="utf-8")
 
-    seen = {shot.sha256 for split in data.splits for shot in split.validation}
-    seen |= {shot.sha256 for split in data.enrolled for shot in split.fingerprint + split.training}
+    seen = data.seen()
     if pretrained:
         seen.update(_start_from(pretrained, model.network).training["photos"])
-    precision = best_precision() if precision == "auto" else precision
 
-    best = KeepBest()
+    fitter = partial(build_trainer, trainer, precision, logger=logger or False)
+    figures, steps = _fit(fitter, model, data, folder, checkpoint)
+    plot_curves(folder)
+    log.info("Calibrating the network of step %d", figures["step"])
+    training = {"figures": figures, "steps": steps, "photos": sorted(seen), "method": data.method}
+    weights = export(
+        model.network, data, training, side=calibration_side, photos=calibration_photos
+    )
+    weights.save(folder / FILE_NAME, force=True)
+    extractor = NetworkExtractor(weights)
+    _preview(data.trials[0], extractor, folder)
+    log.info("Exported %s", folder / FILE_NAME)
+    return {data.method or extractor.name: figures}
+
+
+def _fit(
+    trainer: Callable[..., pl.Trainer],
+    model: ExtractorModule,
+    data: ExtractorData,
+    folder: Path,
+    checkpoint: Path | None,
+) -> tuple[dict[str, float], int]:
+    """Leave the best parameters in the model, and return their figures and all steps taken."""
     last = ModelCheckpoint(
         folder,
         filename=Path(CHECKPOINT).stem,
         enable_version_counter=False,
         save_on_train_epoch_end=True,
     )
-    fitter = trainer(
-        logger=logger, callbacks=[best, last], precision=precision, default_root_dir=folder
-    )
-    fitter.fit(model, datamodule=data, ckpt_path=checkpoint, weights_only=True)
-    if not best.parameters:  # Stopped before the first validation.
-        fitter.validate(model, datamodule=data, verbose=False)
-
-    model.network.load_state_dict(best.parameters)
-    log.info("Calibrating the network of step %d", best.figures["step"])
-    training = {"figures": best.figures, "steps": fitter.global_step, "photos": sorted(seen)}
-    weights = export(
-        model.network, data, training, side=calibration_side, photos=calibration_photos
-    )
-    weights.save(folder / FILE_NAME, force=True)
-    extractor = NetworkExtractor(weights)
-    save_preview(data.trials[0].right, extractor, folder / "residuals.png")
-    log.info("Exported %s", folder / FILE_NAME)
-    return {extractor.name: best.figures}
+    with tempfile.TemporaryDirectory() as scratch:
+        handover = Path(scratch, "best.pt")
+        callbacks = [KeepBest(handover), History(folder / HISTORY), last]
+        trainer(callbacks=callbacks, default_root_dir=folder).fit(
+            model, datamodule=data, ckpt_path=checkpoint, weights_only=True
+        )
+        best = torch.load(handover, weights_only=True)
+    if not best["parameters"]:  # Stopped before the first validation.
+        return validate(model.network, data) | {"step": best["steps"]}, best["steps"]
+    model.network.load_state_dict(best["parameters"])
+    return best["figures"], best["steps"]
 
 
-def best_precision() -> str:
-    return "bf16-mixed" if has_fast_bfloat16(best_device()) else "32-true"
+def _preview(trial: Trial, network: Extractor, folder: Path) -> None:
+    methods = {"network": network, "wavelet": WaveletExtractor(weigh_by_intensity=False)}
+    columns = {name: (method, trial.fingerprint(method)) for name, method in methods.items()}
+    plot_residuals(trial.right[:3], columns, "Validation photos", folder)
 
 
-def _checkpoint_of(run: Path, records: dict[str, Any], model: ExtractorModule) -> Path:
+def _checked(network: object) -> Network:
+    """Refuse now a plug-in that could not be exported after hours of training."""
+    if not isinstance(network, Network):
+        raise InputError(f"{type(network).__name__} must derive from spn.networks.base.Network")
+    try:
+        json.dumps(network.options)
+        snapshot(network, None).build()
+    except (TypeError, RuntimeError) as error:
+        raise InputError(
+            f"{type(network).__name__} cannot be rebuilt from its options, "
+            "which must be all its constructor's arguments as JSON values"
+        ) from error
+    return network
+
+
+def _checkpoint_of(run: Path, data: ExtractorData, model: ExtractorModule) -> Path:
     checkpoint = run / CHECKPOINT if run.is_dir() else run
-    split = checkpoint.with_name("split.json")
+    split = checkpoint.with_name(RECORD)
     if not (checkpoint.is_file() and split.is_file()):
         raise FormatError(f"{run} is not a run folder that holds {CHECKPOINT} and split.json")
-    if json.loads(split.read_bytes()) != records:
+    if json.loads(split.read_bytes()) != json.loads(record_splits(data.splits)):
         raise InputError(
             f"{run} was trained on other photos; resume with its camera and split_seed"
         )
@@ -104,7 +142,7 @@ def _checkpoint_of(run: Path, records: dict[str, Any], model: ExtractorModule) -
 
 def _start_from(choice: str, network: Network) -> Weights:
     extractor = load_extractor(choice)
-    wanted = type(network).__name__, network.options
+    wanted = register(type(network)), network.options
     if not isinstance(extractor, NetworkExtractor):
         raise InputError("pretrained must be 'universal', a weights file or a run folder")
     weights = extractor.weights

@@ -10,6 +10,7 @@ import numpy as np
 from spn.datasets.crops import common_shape, read_window, tiles
 from spn.datasets.simulated import stranger
 from spn.datasets.splits import Split, interleave
+from spn.evaluation.methods import enrolls_by_wavelet
 from spn.evaluation.metrics import separation
 from spn.forensics.enrolment import enroll_with
 from spn.forensics.extractors import WaveletExtractor
@@ -35,8 +36,17 @@ class Trial:
     right: list[np.ndarray]
     wrong: list[np.ndarray]
 
+    def fingerprint(self, extractor: Extractor) -> np.ndarray:
+        if enrolls_by_wavelet(extractor):
+            return self._wavelet_fingerprint
+        return enroll_with(extractor, self.references).fingerprint
+
+    @functools.cached_property
+    def _wavelet_fingerprint(self) -> np.ndarray:
+        return enroll_with(WaveletExtractor(), self.references).fingerprint
+
     def measure(self, extractor: Extractor) -> Separation:
-        fingerprint = enroll_with(extractor, self.references).fingerprint
+        fingerprint = self.fingerprint(extractor)
         windows = list(tiles(fingerprint.shape, min(TILE, *fingerprint.shape)))
         right, wrong = (
             np.array(

@@ -1,7 +1,4 @@
-import csv
-import json
-import subprocess
-import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +8,14 @@ from hydra.utils import instantiate
 from PIL import Image
 
 import spn
+from spn.datasets.devices import public_dataset
 from spn.datasets.simulated import simulated_study
+from spn.errors import MissingDataError
 from spn.experiments import CONFIG_DIR
-from spn.experiments.task import run_task
 from spn.forensics.extractors import MODELS
 from spn.networks.weights import Weights
 from spn.storage import unpack
 
-SMALL = ("debug=smoke", "model.network.depth=4", "model.network.width=8")
 PUBLIC_CAMERAS = sorted(path.stem for path in Path(CONFIG_DIR, "camera").glob("*_D*.yaml"))
 
 
@@ -27,38 +24,16 @@ def config(name, *overrides):
         return compose(name, list(overrides))
 
 
-@pytest.fixture
-def run(tmp_path):
-    def run(name, folder, *overrides):
-        (folder := tmp_path / folder).mkdir(parents=True)
-        run_task(config(name, f"run_dir='{folder}'", f"cache_dir='{tmp_path}/cache'", *overrides))
-        return folder
-
-    return run
-
-
-def write_device(folder, device):
-    for name, pixels in {**device.flat, **device.natural}.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(pixels).save(folder / f"{name}.png")
-
-
-def metrics(folder):
-    return json.loads((folder / "metrics.json").read_text())
-
-
 def test_the_papers_seventeen_cameras_are_there():
     assert len(PUBLIC_CAMERAS) == 17
 
 
 @pytest.mark.parametrize("camera", PUBLIC_CAMERAS)
-def test_missing_data_says_what_goes_where(camera, tmp_path, capsys):
-    chosen = config(
-        "evaluate", f"camera={camera}", f"data_root='{tmp_path}'", f"run_dir='{tmp_path}'"
-    )
-    with pytest.raises(SystemExit, match="2"):
-        run_task(chosen)
-    assert str(tmp_path / chosen.camera.dataset / chosen.camera.device) in capsys.readouterr().err
+def test_missing_data_says_what_goes_where(camera, tmp_path):
+    chosen = config("evaluate", f"camera={camera}", f"data_root='{tmp_path}'").camera
+    with pytest.raises(MissingDataError) as error:
+        public_dataset(chosen.data_root, chosen.dataset, chosen.device, chosen.peers)
+    assert str(tmp_path / chosen.dataset / chosen.device) in str(error.value)
 
 
 def test_the_paper_schedule():
@@ -78,66 +53,39 @@ def test_the_paper_schedule():
     )
 
 
-def test_a_sweep_on_the_vision_layout_gives_every_network_against_every_camera(tmp_path, run):
-    names = ["D01_Samsung_GalaxyS3Mini", "D26_Samsung_GalaxyS3Mini"]
-    for name, device in zip(names, simulated_study((128, 160), 4, 8, 2).devices, strict=True):
-        write_device(tmp_path / "vision" / name / "images", device)
-    root = f"data_root='{tmp_path}'"
-    script = Path(__file__).parents[2] / "train.py"
-    sweep = ["-m", "camera=vision_D01,vision_D26", "hydra.sweep.dir=sweep", "cache_dir=cache", root]
-    subprocess.run([sys.executable, script, *sweep, *SMALL], cwd=tmp_path, check=True)
-
-    folder = run(
-        "evaluate", "table", "camera=vision_D01", root, f"weights='{tmp_path}/sweep'", "debug=smoke"
-    )
-    figures = metrics(folder)
-    assert {"wavelet", "universal", "spn_cnn", *(f"spn_cnn:{name}" for name in names)} <= set(
-        figures
-    )
-    assert figures["universal"]["auc"] > 0.7
-    assert (folder / "roc.png").exists()
-
-    roles = json.loads((tmp_path / "sweep/0/split.json").read_text())
-    rows = list(csv.DictReader((folder / "scores.csv").read_text().splitlines()))
-    assert all(row["photo"] in roles[row["source"]]["test"] for row in rows)
-    chosen = [
-        r for r in rows if (r["method"], r["enrolment"], r["size"]) == ("wavelet", "flat", "100")
-    ]
-    right = [float(row["correlation"]) for row in chosen if row["camera"] == row["source"]]
-    assert np.median(right) == pytest.approx(figures["wavelet"]["median_correlation"], abs=1e-6)
+def test_a_camera_without_flat_fields_counts_as_ordinary(tmp_path, run, write_device):
+    first, second = simulated_study((128, 128), 4, 12, 2).devices
+    write_device(tmp_path / "all/with", first)
+    write_device(tmp_path / "all/without", replace(second, flat={}))
+    folder = run("evaluate", "run", "camera=collection", f"camera.path='{tmp_path}/all'")
+    rows = [(row["enrolment"], row["camera"]) for row in folder.rows("median_correlation.csv")]
+    assert rows == [("flat", "with"), ("ordinary", "with"), ("ordinary", "without")]
+    assert folder.metrics["universal"]["auc"] > 0.7
 
 
-def test_a_resumed_run_ends_like_an_unbroken_one(run):
-    unbroken = run("train", "unbroken", *SMALL, "trainer.max_epochs=3")
-    first = run("train", "first", *SMALL, "trainer.max_epochs=2")
-    resumed = run("train", "resumed", *SMALL, "trainer.max_epochs=3", f"resume='{first}'")
-    assert Weights.load(resumed).training["steps"] == 6
-    assert Weights.load(resumed).digest == Weights.load(unbroken).digest
-    losses = [
-        list(csv.DictReader((f / "metrics.csv").read_text().splitlines()))[-1]
-        for f in (unbroken, resumed)
-    ]
-    assert losses[0]["train/loss"] == losses[1]["train/loss"] != ""
-    with pytest.raises(SystemExit):
-        run("train", "other", *SMALL, "split_seed=1", f"resume='{first}'")
+def test_a_teacher_is_learned_from_in_few_steps(run, small):
+    steps = "trainer.limit_train_batches=null", "trainer.max_epochs=12"
+    faster = "model.module.optimizer.lr=0.02", "trainer.check_val_every_n_epoch=12"
+    folder = run("train", "run", "experiment=distil", *small, *steps, *faster)
+    assert float(folder.rows("metrics.csv")[-1]["train/loss"]) < 0.7  # Chance is 1.
+    assert (folder / "training.png").exists()
 
 
-def test_weights_for_one_camera_keep_the_wavelet_fingerprint(tmp_path, run, study):
+def test_weights_for_one_camera_keep_the_wavelet_fingerprint(
+    tmp_path, run, small, study, write_device
+):
     write_device(tmp_path / "mine", study.device)
-    folder = run(
-        "train", "run", *SMALL, "camera=folder", f"camera.path='{tmp_path}/mine'", "logger=wandb"
-    )
+    folder = run("train", "run", *small, "camera=folder", f"camera.path='{tmp_path}/mine'")
     flats = study.device.flat.values()
     camera = spn.enroll(flats, extractor=folder / "weights.safetensors")
     assert np.array_equal(camera.fingerprint, spn.enroll(flats, extractor="wavelet").fingerprint)
     assert camera.extractor.calibration.source == "a simulated camera"
-    assert list(folder.glob("wandb/offline-run-*"))
 
 
-def test_planted_noise_teaches_and_serves_as_a_start(run):
+def test_planted_noise_teaches_and_serves_as_a_start(run, small):
     planted = (
         "data=planted",
-        "simulation.captures=100",
+        "simulation.captures=80",
         "trainer.limit_train_batches=null",
         "data.validation_photos=3",
     )
@@ -149,29 +97,21 @@ def test_planted_noise_teaches_and_serves_as_a_start(run):
         "model.network.width=8",
         *planted,
     )
-    assert metrics(universal)["universal"]["val/separation"] > 1.5
+    assert universal.metrics["universal"]["val/separation"] > 1.5
 
-    pretrained = run("train", "pretrained", *SMALL, "data=planted")
+    pretrained = run("train", "pretrained", *small, "data=planted")
     frozen = "model.module.optimizer.lr=0"
-    tuned = run("train", "tuned", *SMALL, frozen, f"pretrained='{pretrained}'", "seed=1")
+    tuned = run("train", "tuned", *small, frozen, f"pretrained='{pretrained}'", "seed=1")
     before, after = Weights.load(pretrained), Weights.load(tuned)
     assert (before.camera, after.camera) == (None, "simulated_0")
     assert np.array_equal(before.parameters["first.weight"], after.parameters["first.weight"])
     with pytest.raises(SystemExit):
-        run("train", "mismatch", *SMALL, "pretrained=universal")
+        run("train", "mismatch", *small, "pretrained=universal")
 
 
 def test_same_model_cameras_give_no_false_match(run):
-    figures = metrics(
-        run(
-            "evaluate",
-            "run",
-            "task=calibration",
-            "task.tile=64",
-            "simulation.natural=8",
-            "simulation.flat=4",
-        )
-    )
+    sizes = "task.tile=64", "simulation.natural=8", "simulation.flat=4"
+    figures = run("evaluate", "run", "task=calibration", *sizes).metrics
     for method in ("wavelet", "universal"):
         assert figures[method]["comparisons"] > 1500
         assert figures[method]["false_matches"] == 0
@@ -186,12 +126,14 @@ def test_the_default_localizer_beats_the_papers_method(run):
         "task.extractors=[universal]",
     )
     folder = run("evaluate", "run", "task=localization", *small)
-    figures = metrics(folder)
+    figures = folder.metrics
     assert figures["universal_default"]["auc"] > figures["universal"]["auc"] > 0.6
     assert (folder / "maps.png").exists()
 
 
-def test_the_realistic_tampering_layout_is_read_and_a_wrong_mask_reported(tmp_path, run, study):
+def test_the_realistic_tampering_layout_is_read_and_a_wrong_mask_reported(
+    tmp_path, run, study, write_device
+):
     write_device(tmp_path / "raise/Nikon_D7000", study.device)
     root, crop = tmp_path / "rtd/data-images/Nikon_D7000", np.s_[32:352, 48:464]
     pristine, donor = (device.natural["nat/000"][crop] for device in study.devices[:2])
@@ -212,7 +154,7 @@ def test_the_realistic_tampering_layout_is_read_and_a_wrong_mask_reported(tmp_pa
         f"data_root='{tmp_path}'",
         "task.extractors=[wavelet]",
     )
-    figures = metrics(run("evaluate", "run", *chosen))["wavelet_default"]
+    figures = run("evaluate", "run", *chosen).metrics["wavelet_default"]
     assert (figures["forgeries"], figures["untouched"]) == (1, 1)
     assert figures["auc"] > 0.8
     assert (

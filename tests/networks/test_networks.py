@@ -72,3 +72,13 @@ def test_blank_areas_give_no_residual(study):
 def test_grey_pixels_equal_grey_colour(study):
     grey = study.device.natural["nat/000"][..., 1]
     assert correlation(*map(load_extractor().probe, (grey, np.dstack([grey] * 3)))) > 0.999
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("reduced", [False, True])
+def test_a_gpu_agrees_with_the_cpu(study, reduced):
+    photo = study.device.natural["nat/000"]
+    for network in (load_extractor().weights.build(), used(DnCNN(depth=5))):
+        with torch.no_grad():
+            on_cpu = network.eval()(torch.tensor(photo[None]).float())[0].numpy()
+        assert correlation(TiledNetwork(network, reduced_precision=reduced)(photo), on_cpu) > 0.99

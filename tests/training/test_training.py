@@ -7,23 +7,86 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from spn.datasets.devices import Device, Study
 from spn.datasets.simulated import simulated_study
 from spn.errors import UnsafeNetworkError
 from spn.evaluation.survey import Survey
+from spn.networks.base import as_levels
 from spn.networks.dncnn import DnCNN
 from spn.training import camera_data
+from spn.training.batches import Batch
+from spn.training.callbacks import KeepBest
 from spn.training.camera_data import CameraData
-from spn.training.data import Batch, as_levels
 from spn.training.export import check_not_memorised, export
-from spn.training.module import KeepBest
+from spn.training.gaussian_data import GaussianData
+from spn.training.losses import correlation_loss
+from spn.training.module import ExtractorModule
+from spn.training.optimizers import KernelMuon
 from spn.training.patches import draw_corners
+
+COMMON = {"seed": 0, "split_seed": 0, "limit_photos": None, "validation_photos": 2}
 
 
 def data_for(study, cache):
-    common = {"seed": 0, "split_seed": 0, "limit_photos": None, "validation_photos": 2}
-    return CameraData(study, 16, 40, 1000, 1, cache, validation_side=128, **common)
+    return CameraData(study, 16, 40, 1000, 1, cache, validation_side=128, **COMMON)
+
+
+def trainer_at(epoch, rank=0, ranks=1):
+    strategy = SimpleNamespace(root_device=torch.device("cpu"))
+    return SimpleNamespace(
+        current_epoch=epoch, global_rank=rank, world_size=ranks, strategy=strategy
+    )
+
+
+@given(ranks=st.integers(1, 4), each=st.integers(1, 5), count=st.integers(4, 60))
+def test_devices_together_see_the_batches_of_one(ranks, each, count):
+    samples = [(np.zeros((2, 2), np.uint8), np.full((2, 2), n)) for n in range(count)]
+
+    def steps(rank, ranks_now):
+        data = SimpleNamespace(trainer=trainer_at(0, rank, ranks_now))
+        size = min(ranks * each, count // ranks * ranks)
+        batches = CameraData.in_batches(data, samples, size, np.random.default_rng(0))
+        return [batch.target[:, 0, 0].tolist() for batch in batches]
+
+    shares = zip(*(steps(rank, ranks) for rank in range(ranks)), strict=True)
+    assert [sorted(np.ravel(step)) for step in shares] == [sorted(step) for step in steps(0, 1)]
+
+
+def test_gaussian_noise_of_sigma_three_is_the_target(study, tmp_path):
+    Image.new("L", (64, 64), 100).save(tmp_path / "grey.png")
+    data = GaussianData(study, 8, 40, [tmp_path], 3, 8, validation_side=64, **COMMON)
+    (batch,) = data.train_dataloader()
+    assert torch.allclose(batch.pixels[..., 1], 100 + 3 * batch.target, atol=0.01)
+    assert float(batch.target.std()) == pytest.approx(1, abs=0.03)
+
+
+def test_the_correlation_loss_is_one_less_pearsons(rng):
+    output, noise = rng.normal(5, 2, (2, 3, 8, 8))
+    loss = correlation_loss(torch.tensor(output), torch.tensor(output + noise))
+    assert float(loss) == pytest.approx(1 - np.corrcoef(output.flat, (output + noise).flat)[0, 1])
+
+
+def test_muon_steps_a_kernel_as_it_would_the_matrix():
+    torch.manual_seed(0)
+    kernel = torch.nn.Parameter(torch.randn(6, 4, 3, 3).to(memory_format=torch.channels_last))
+    matrix = torch.nn.Parameter(kernel.detach().flatten(1).clone())
+    before = matrix.detach().clone()
+    for parameter, kind in ((kernel, KernelMuon), (matrix, torch.optim.Muon)):
+        optimizer = kind([parameter], lr=0.1)
+        for _ in range(2):
+            optimizer.zero_grad()
+            parameter.sin().sum().backward()
+            optimizer.step()
+    assert (kernel.flatten(1) - matrix).norm() < 0.05 * (matrix - before).norm()
+
+
+def test_a_step_compiles_to_one_graph():
+    """CUDA graphs need that, and it rules out reading a value back to the host."""
+    module = ExtractorModule(DnCNN(3, 4), None, None, correlation_loss)
+    batch = Batch(255 * torch.rand(2, 8, 8, 3), torch.randn(2, 8, 8))
+    assert torch.compile(module.loss, fullgraph=True, backend="eager")(batch) == module.loss(batch)
 
 
 @given(st.integers(0, 999), st.sampled_from([1, 8]))
@@ -43,7 +106,7 @@ def test_patches_are_fresh_and_paired_with_their_own_place(study, tmp_path, monk
     data = data_for(Study(Device("a", study.device.flat, natural), []), tmp_path)
     epochs = []
     for epoch in (0, 1, 0):
-        data.trainer = SimpleNamespace(current_epoch=epoch)
+        data.trainer = trainer_at(epoch)
         pixels, target = next(iter(data.train_dataloader()))
         rows, columns = np.rint(pixels[..., :2].numpy() * 2.57).astype(int).transpose(3, 0, 1, 2)
         assert np.array_equal(target, data.target[rows, columns])
@@ -53,7 +116,7 @@ def test_patches_are_fresh_and_paired_with_their_own_place(study, tmp_path, monk
 
 
 def test_the_best_separation_is_kept():
-    best, layer = KeepBest(), torch.nn.Linear(1, 1)
+    best, layer = KeepBest(None), torch.nn.Linear(1, 1)
     for step, separation in enumerate([1.0, 3.0, 2.0]):
         layer.bias.data.fill_(step)
         trainer = SimpleNamespace(callback_metrics={"val/separation": separation}, global_step=step)

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 _CLASSES = ("similar", "tampered")
 _SUMMARY = ("error", "best_error", "auc", "bytes", "hash_ms")
+_PAPER_BASELINES = ("wavelet", "svd", "rpivd", "quaternion")
 _SIMULATED_PAIRS = 40
 _PICTURED_PAIRS = 3
 
@@ -83,6 +84,10 @@ def evaluate_hashing(
     if "mv_shps" in results:
         at_papers = _figures(distances["mv_shps"], PAPER_THRESHOLD, list(operations))
         results["mv_shps"]["error_at_paper_threshold"] = at_papers["error"]
+        rivals = [results[name]["error"] for name in _PAPER_BASELINES if name in results]
+        results["mv_shps"]["baselines_beaten"] = sum(
+            results["mv_shps"]["error"] < e for e in rivals
+        )
 
     folder = Path(run_dir)
     folder.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,2 @@
+_target_: spn.training.losses.correlation_loss
+_partial_: true

@@ -1,0 +1,2 @@
+# The loss of the SPN-CNN paper.
+_target_: torch.nn.MSELoss

@@ -1,0 +1,2 @@
+_target_: my_idea.named_photos
+path: ???

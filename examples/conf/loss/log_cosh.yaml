@@ -1,0 +1,2 @@
+_target_: my_idea.log_cosh
+_partial_: true

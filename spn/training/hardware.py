@@ -1,0 +1,29 @@
+"""Fitting Lightning's trainer to the hardware, and to life inside a sweep."""
+
+import multiprocessing
+from functools import partial
+from typing import Any
+
+import pytorch_lightning as pl
+import torch
+from pytorch_lightning.plugins.environments import LightningEnvironment
+
+from spn.networks.base import best_device, has_fast_bfloat16
+from spn.training.callbacks import AtomicCheckpoints
+
+
+def build_trainer(trainer: "partial[pl.Trainer]", precision: str, **options: Any) -> pl.Trainer:
+    """Complete the configured trainer. `precision="auto"` is bfloat16 where that is native."""
+    options = trainer.keywords | options
+    if precision == "auto":
+        device = torch.device("cpu") if options["accelerator"] == "cpu" else best_device()
+        precision = "bf16-mixed" if has_fast_bfloat16(device) else "32-true"
+    if options["devices"] != 1:
+        # A joblib worker would pass on its own start method, which a child does not know.
+        multiprocessing.set_start_method("spawn", force=True)
+    # Plain "ddp" restarts the command line, so each process would repeat a whole sweep.
+    if options["strategy"] in ("auto", "ddp"):
+        options["strategy"] = "auto" if options["devices"] == 1 else "ddp_spawn"
+    # A job starts its own processes, also under Slurm.
+    plugins = [LightningEnvironment(), AtomicCheckpoints()]
+    return trainer(**options | {"precision": precision, "plugins": plugins})
