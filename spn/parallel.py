@@ -7,7 +7,7 @@ or abort when two threads call in at once.
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import pairwise
+from itertools import islice, pairwise, repeat
 from typing import Any, TypeVar
 
 from numba.core import config
@@ -45,6 +45,14 @@ def read_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def prefetched(items: Iterator[Item]) -> Iterator[Item]:
+    """The same items, with the next one produced on a thread while this one is used."""
+    for taken in read_ahead(lambda source: list(islice(source, 1)), repeat(items)):
+        if not taken:
+            return
+        yield taken[0]
 
 
 def in_threads(

@@ -113,7 +113,7 @@ def try_sweep(
     for start in range(0, len(fingerprints), at_once):
         group = fingerprints[start : start + at_once]
         for fingerprint, leads in zip(group, scan(sweep, residual, group), strict=True):
-            if sweep.scale_range == (1, 1) and sweep.resolution == 1 and not sweep.most_tilt:
+            if sweep.is_exact:
                 found.append(measure(residual, fingerprint, leads[0].transform, sweep.placements))
             else:
                 tilted = bool(sweep.most_tilt)
@@ -154,7 +154,7 @@ def _follow(
     tilted: bool,
 ) -> Alignment | None:
     placements = search.placements * corrections(search.resolution, tilted=tilted)
-    chance = math.sqrt(2 * math.log(search.placements + 1))
+    chance = math.sqrt(2 * math.log(2 * search.placements))
     found = []
     for lead in _distinct([lead for lead in leads if lead.height > chance], residual.shape):
         placed = polish(residual, fingerprint, lead.transform, search.resolution, tilted=tilted)

@@ -10,16 +10,16 @@ import numpy as np
 from spn.errors import InputError
 from spn.forensics import alignment
 from spn.forensics.camera import Camera
-from spn.forensics.clip_reference import MOST_FRAMES, frame_budget, frame_weight
+from spn.forensics.clip_reference import MOST_FRAMES, frame_budget, weighted_residual
 from spn.forensics.enrolment import MIN_SIDE, size_text
 from spn.forensics.extractors import identity
-from spn.forensics.inquiry import Inquiry, Plan
+from spn.forensics.inquiry import SUSPICION_RATE, Inquiry, Plan
 from spn.forensics.probe import Probe
-from spn.forensics.stabilized import FrameSet, Registration, register
+from spn.forensics.stabilized import FrameSet, Kept, Registration, register
 from spn.forensics.verdicts import Candidate, ClipSummary, Identification, Verdict
 from spn.media.video import Clip, Frame
-from spn.parallel import read_ahead
-from spn.prnu.cleanup import remove_periodic
+from spn.parallel import prefetched
+from spn.prnu.cleanup import remove_periodic, remove_still_scene
 from spn.prnu.correlation import pce
 from spn.prnu.fingerprint import Extractor
 from spn.prnu.geometry import Shape
@@ -31,7 +31,7 @@ KEPT_FRAMES = 12  # The best ones, for registering one by one.
 class FrameSum:
     """The numerator of the maximum-likelihood estimate, which is what a known pattern is tested on.
 
-    It keeps a copy whenever the count doubles, so it holds at most nine planes.
+    It keeps a copy whenever the count doubles or it is looked at: about ten planes at most.
     """
 
     def __init__(self, extractor: Extractor, shape: Shape) -> None:
@@ -39,19 +39,19 @@ class FrameSum:
         self._total = np.zeros(shape, np.float32)
         self._earlier: dict[int, np.ndarray] = {}
 
-    def add(self, pixels: np.ndarray, weight: float) -> np.ndarray:
-        """Returns the frame's own weighted residual."""
-        residual = self._extractor.probe(pixels) * np.float32(weight)
+    def add(self, frame: Frame) -> tuple[float, np.ndarray]:
+        """Returns the frame's weight and weighted residual."""
+        weight, residual = weighted_residual(self._extractor, frame)
         self._total += residual
         self.count += 1
         if self.count.bit_count() == 1:
             self.residual(self.count)
-        return residual
+        return weight, residual
 
     def residual(self, count: int) -> np.ndarray:
         """After a power of two, or after the last frame. A codec's patterns add up too."""
         if count not in self._earlier:
-            self._earlier[count] = remove_periodic(self._total)
+            self._earlier[count] = remove_still_scene(remove_periodic(self._total))
         return self._earlier[count]
 
     def history(self, count: int) -> Iterator[tuple[int, np.ndarray]]:
@@ -76,10 +76,11 @@ class ClipProbe(Probe):
         self._registrations: dict[str, Registration] = {}
         self._best = FrameSet(self._sum_frames())
         self._frames_read = clip.frames_read
-        if inquiry.search != "none":
-            for camera in inquiry.cameras:
-                if camera in inquiry.undecided and (found := register(self._best, camera, inquiry)):
-                    self._registrations[camera.name] = found
+        undecided = [] if inquiry.search == "none" else inquiry.undecided
+        for done, camera in enumerate(undecided, 1):
+            if inquiry.undecided and (found := register(self._best, camera, inquiry)):
+                self._registrations[camera.name] = found
+            inquiry.progress(done, len(undecided))
 
     def residual(self, camera: Camera) -> np.ndarray:
         if registration := self._registrations.get(camera.name):
@@ -100,27 +101,26 @@ class ClipProbe(Probe):
             result = replace(result, reason=f"{result.reason} {note}")
         return replace(result, clip=summary)
 
-    def _sum_frames(self) -> list[np.ndarray]:
-        """Returns the pixels of the most promising frames, best first."""
+    def _sum_frames(self) -> list[Kept]:
+        """Returns the most promising frames, best first."""
         extractors = {identity(c.extractor): c.extractor for c in self.inquiry.cameras}
         self._sums = {key: FrameSum(own, self._clip.shape) for key, own in extractors.items()}
-        best: list[tuple[float, int, np.ndarray]] = []
-        self._count = 0
-        for weight, frame in self._weighted_frames(self._most):
-            for total in self._sums.values():
-                total.add(frame.pixels, weight)
-            self._count += 1
-            best = heapq.nlargest(KEPT_FRAMES, [*best, (weight, -self._count, frame.pixels)])
-            if self._count in LOOKS and self._count < min(self._most, self._clip.length):
-                self._look(thorough=self._count == LOOKS[0])
+        best: list[tuple[float, int, Kept]] = []
+        self._count, all_intra = 0, True
+        for frame in prefetched(self._clip.frames(self._most)):
+            # Predicted frames can dilute the sum, so the I-frames get a look of their own.
+            intra_end = all_intra and not frame.is_intra and self._count > 0
+            if intra_end or self._count in LOOKS:
+                self._look(thorough=intra_end or (all_intra and self._count == LOOKS[0]))
                 if not self.inquiry.undecided:
                     return []
+            added = {key: total.add(frame) for key, total in self._sums.items()}
+            (weight, _), *_ = added.values()
+            known = {key: residual for key, (_, residual) in added.items()}
+            self._count, all_intra = self._count + 1, all_intra and frame.is_intra
+            best = heapq.nlargest(KEPT_FRAMES, [*best, (weight, -self._count, (frame, known))])
         self._look(thorough=True)
-        return [pixels for *_, pixels in best]
-
-    def _weighted_frames(self, count: int) -> Iterator[tuple[float, Frame]]:
-        frames = read_ahead(lambda f: (frame_weight(f), f), self._clip.frames(self._most))
-        return islice(frames, count)
+        return [kept for *_, kept in best]
 
     def _look(self, *, thorough: bool) -> None:
         plans: list[Plan] = [alignment.same_size_steps, alignment.single_scale_steps]
@@ -137,8 +137,8 @@ class ClipProbe(Probe):
             if earlier := self.inquiry.evidence.get(camera):
                 transform, *_, placements = earlier.alignment
                 again = alignment.measure(so_far(camera), camera.fingerprint, transform, placements)
-                self.inquiry.add(camera, again, replaces=True)
-                self._counts[camera.name] = self._count
+                if self.inquiry.add(camera, again, replaces=earlier.false_alarm > SUSPICION_RATE):
+                    self._counts[camera.name] = self._count
         for plan in plans:
             for camera in self.inquiry.run(plan, self._clip.shape, so_far):
                 self._counts[camera.name] = self._count
@@ -146,8 +146,8 @@ class ClipProbe(Probe):
     def _sum_for(self, camera: Camera) -> FrameSum:
         if (key := identity(camera.extractor)) not in self._sums:
             self._sums[key] = FrameSum(camera.extractor, self._clip.shape)
-            for weight, frame in self._weighted_frames(self._count):
-                self._sums[key].add(frame.pixels, weight)
+            for frame in islice(self._clip.frames(self._most), self._count):
+                self._sums[key].add(frame)
         return self._sums[key]
 
     def _measured(self, camera: Camera, candidate: Candidate) -> Candidate:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spn.forensics.extractors import NetworkExtractor
 from spn.media.video import Clip, Frame
-from spn.parallel import read_ahead
+from spn.parallel import prefetched
 from spn.prnu.fingerprint import Extractor
 from spn.prnu.visibility import visibility
 from spn.storage import StrPath
@@ -33,10 +34,25 @@ def frame_budget(shape: tuple[int, int]) -> int:
     return min(max(PIXEL_BUDGET // math.prod(shape), FEWEST_FRAMES), MOST_FRAMES)
 
 
-def frame_weight(frame: Frame) -> float:
-    """Higher for bright frames in which compression has left noise, and for I-frames."""
-    clarity = math.sqrt(10 * visibility(frame.pixels).weight + 0.05)
+def frame_weight(frame: Frame, learned: np.ndarray | None) -> float:
+    """Higher for I-frames and for clear ones, given the frame's residual if a network made it.
+
+    A network's output is as strong as it is sure, which predicts a frame's score far better than
+    its pixels do. A strong wavelet residual is mostly texture.
+    """
+    if learned is None:
+        clarity = (10 * visibility(frame.pixels).weight + 0.05) ** 0.25
+    else:
+        clarity = float(learned[::3, ::3].std())
     return clarity if frame.is_intra else clarity * PREDICTED_WEIGHT
+
+
+def weighted_residual(extractor: Extractor, frame: Frame) -> tuple[float, np.ndarray]:
+    """The frame's weight, and its residual times that."""
+    residual = extractor.probe(frame.pixels)
+    weight = frame_weight(frame, residual if isinstance(extractor, NetworkExtractor) else None)
+    residual *= weight
+    return weight, residual
 
 
 def clip_reference(extractors: Sequence[Extractor], path: StrPath) -> ClipReference:
@@ -46,11 +62,12 @@ def clip_reference(extractors: Sequence[Extractor], path: StrPath) -> ClipRefere
     numerators = [np.zeros(clip.shape, np.float32) for _ in extractors]
     denominators: list[np.ndarray | float] = [0.0] * len(extractors)
     samples, count = [], 0
-    for weight, frame in read_ahead(lambda frame: (frame_weight(frame), frame), clip.frames(most)):
+    for frame in prefetched(clip.frames(most)):
         if count % math.ceil(most / SAMPLES) == 0:
             samples.append(frame.pixels)
         for number, extractor in enumerate(extractors):
             numerator, denominator = extractor.reference(frame.pixels)
+            weight = frame_weight(frame, None if np.ndim(denominator) else numerator)
             numerators[number] += weight * numerator
             denominators[number] += weight * denominator
         count += 1

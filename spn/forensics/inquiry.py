@@ -54,7 +54,8 @@ class Inquiry:
     ) -> None:
         self.cameras, self.search, self.rate = cameras, search, rate
         self.evidence: dict[Camera, Evidence] = {}
-        self._progress, self._is_only_look = progress, is_only_look
+        self.progress: Progress = progress or (lambda done, total: None)
+        self._is_only_look = is_only_look
         self._looks: Counter[Camera] = Counter()
 
     @property
@@ -86,8 +87,7 @@ class Inquiry:
                     found = step(residual_for(some[0]), [camera.fingerprint for camera in some])
                     improved += [c for c, own in zip(some, found, strict=True) if self.add(c, own)]
                     done += len(some)
-                    if self._progress:
-                        self._progress(done, total)
+                    self.progress(done, total)
         return improved
 
     def add(self, camera: Camera, alignment: Alignment | None, *, replaces: bool = False) -> bool:

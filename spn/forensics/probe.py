@@ -8,6 +8,7 @@ import numpy as np
 
 from spn.forensics.camera import Camera
 from spn.forensics.inquiry import SUSPICION_RATE, Evidence, Inquiry
+from spn.forensics.references import repeats_reference
 from spn.forensics.verdicts import Candidate, Identification, Verdict, conclude
 from spn.prnu.correlation import pce
 from spn.prnu.geometry import Transform
@@ -92,10 +93,6 @@ class Probe(ABC):
         return self._without_trace(camera)
 
     def _is_copy(self, camera: Camera) -> bool:
-        try:  # TEMP
-            from spn.forensics.references import repeats_reference
-        except ImportError:
-            return False
         transform = self.inquiry.evidence[camera].alignment.transform
         part, covered = transform.onto_sensor(self.residual(camera), camera.shape)
         if part.shape == camera.shape:

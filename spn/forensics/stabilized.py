@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 import cv2
 import numpy as np
@@ -17,8 +18,10 @@ from spn.forensics.alignment import (
     try_sweep,
 )
 from spn.forensics.camera import Camera
+from spn.forensics.clip_reference import weighted_residual
 from spn.forensics.extractors import identity
 from spn.forensics.inquiry import Inquiry
+from spn.media.video import Frame
 from spn.prnu.cleanup import remove_periodic
 from spn.prnu.fingerprint import Extractor
 from spn.prnu.geometry import Shape, Transform, warp
@@ -29,24 +32,30 @@ MOST_SHIFT, LEAST_REACH = 0.04, 48  # Between frames: a share of the longer side
 MOST_GROWTH = 1.01
 MOST_CROP = 2.0  # Of the frame's side, relative to the whole sensor's.
 SWEEP_WORK = 1.5e8
-ANCHOR_FRAMES = 3
+ANCHOR_FRAMES = 4
 PATIENCE = 3  # Frames in a row that add nothing, before an anchor is given up.
 WORTH_FOLLOWING = 1.15  # An anchor's score, over the highest that chance would give in its sweep.
 
+Kept = tuple[Frame, dict[str, np.ndarray]]  # With its weighted residuals so far, by extractor.
 # The number and placement of each frame in a sum, which is on the grid of the first.
 Registration = list[tuple[int, Transform]]
 
 
 class FrameSet:
-    """A few frames, best first, and their residuals once they are asked for."""
+    """A few frames, best first, and their residuals."""
 
-    def __init__(self, frames: Sequence[np.ndarray]) -> None:
-        self.frames = frames
-        self._residuals: dict[tuple[str, int], np.ndarray] = {}
+    def __init__(self, frames: Sequence[Kept]) -> None:
+        self.frames = [frame for frame, _ in frames]
+        self._residuals = {
+            (key, number): remove_periodic(residual)
+            for number, (_, known) in enumerate(frames)
+            for key, residual in known.items()
+        }
 
     def residual(self, extractor: Extractor, number: int) -> np.ndarray:
         if (key := (identity(extractor), number)) not in self._residuals:
-            self._residuals[key] = remove_periodic(extractor.probe(self.frames[number]))
+            _, residual = weighted_residual(extractor, self.frames[number])
+            self._residuals[key] = remove_periodic(residual)
         return self._residuals[key]
 
     def sums(
@@ -64,7 +73,7 @@ class FrameSet:
 def register(frames: FrameSet, camera: Camera, inquiry: Inquiry) -> Registration | None:
     """Find one frame on the sensor, then add the others near it. None unless the evidence grew."""
     best = None
-    for number, sweep in _anchor_sweeps(frames.frames[0].shape[:2], camera.shape):
+    for number, sweep in _anchor_sweeps(frames.frames[0].pixels.shape[:2], camera.shape):
         if number >= len(frames.frames):
             continue
         residual = frames.residual(camera.extractor, number)
@@ -87,11 +96,10 @@ def _anchor_sweeps(frame: Shape, sensor: Shape) -> list[tuple[int, Sweep]]:
     base = Sweep(frame, sensor, turns, (1, 1), ANCHOR_TILT, overhang=LEAST_REACH / 2)
     singles = [replace(base, scale_range=(s, s)) for s in dict.fromkeys(round_scales)]
     bands = [replace(base, scale_range=band) for band in scale_bands(least, MOST_CROP * least)]
-    return [
-        *((n, s.within(SWEEP_WORK / 2, 0.2, 0.8)) for n in range(ANCHOR_FRAMES) for s in singles),
-        *((0, sweep.within(4 * SWEEP_WORK, 0.2, 0.8)) for sweep in bands),
-        (1, bands[0].within(4 * SWEEP_WORK, 0.2, 0.8)),
-    ]
+    singles = [sweep.within(SWEEP_WORK / 3, 0.2, 0.8) for sweep in singles]
+    *likely, tightest = (sweep.within(2 * SWEEP_WORK, 0.2, 0.8) for sweep in bands)
+    # Frames differ severalfold in what they show, so several get a coarse look.
+    return [*product(range(ANCHOR_FRAMES), singles + likely), (0, tightest), (1, tightest)]
 
 
 def _grow(
@@ -101,7 +109,8 @@ def _grow(
     anchor, total = found.transform, frames.residual(camera.extractor, first)
     registration, misses = [(first, anchor)], 0
     for number in range(len(frames.frames)):
-        if misses == PATIENCE or inquiry.weigh(camera, found).false_alarm <= inquiry.rate**2:
+        is_clear = inquiry.weigh(camera, found).false_alarm <= inquiry.rate
+        if misses == PATIENCE or (is_clear and number >= ANCHOR_FRAMES):
             break
         if number == first:
             continue

@@ -1,6 +1,7 @@
 """Decoding video as a stream, on its stored pixel grid."""
 
 import hashlib
+import itertools
 import math
 import os
 from collections.abc import Iterator
@@ -94,35 +95,47 @@ class Clip:
                 if number == step * wanted:
                     return
 
+    def in_order(self) -> Iterator[Frame]:
+        """Every frame, from the first on."""
+        return (_to_frame(f) for f in self._decode() if (f.height, f.width) == self.shape)
+
     def _decode(self, key_step: int | None = None) -> Iterator["av.VideoFrame"]:
         """Every frame, or only every `key_step`-th key frame."""
-        import av
-
         with self._opened() as stream:
-            # Frame threads would hide errors, and conceal damage differently from run to run.
+            # Damage must raise an error at its own packet, which frame threads would delay.
             stream.thread_type = "SLICE"
+            stream.codec_context.options = {"err_detect": "explode"}
             packets = self._packets(stream)
             if key_step:
                 keys = enumerate(packet for packet in packets if packet.is_keyframe)
                 packets = (packet for number, packet in keys if number % key_step == 0)
-            for packet in _then_flush(packets, after_each=bool(key_step)):
-                try:
-                    decoded = stream.codec_context.decode(packet)
-                except av.FFmpegError:
-                    self.damaged, decoded = True, []
-                if packet is None:
+                for packet in packets:
+                    # Drained at once, or the decoder would reorder or drop isolated frames.
+                    decoded = [*self._send(stream, packet), *self._send(stream, None)]
                     stream.codec_context.flush_buffers()
-                for frame in decoded:
-                    self.damaged |= frame.is_corrupt
-                    if not frame.is_corrupt:
-                        self.frames_read += bool(key_step)
-                        yield frame
+                    self.damaged |= not decoded and not packet.is_discard
+                    self.frames_read += len(decoded)
+                    yield from decoded
+            else:
+                for item in itertools.chain(packets, [None]):
+                    yield from self._send(stream, item)
+
+    def _send(self, stream: "av.VideoStream", packet: "av.Packet | None") -> list["av.VideoFrame"]:
+        import av
+
+        try:
+            decoded = stream.codec_context.decode(packet)
+        except av.FFmpegError:
+            self.damaged = True
+            return []
+        self.damaged |= any(frame.is_corrupt for frame in decoded)
+        return [frame for frame in decoded if not frame.is_corrupt]
 
     def _packets(self, stream: "av.VideoStream") -> Iterator["av.Packet"]:
         import av
 
         try:
-            for packet in stream.container.demux(stream):  # type: ignore[union-attr]
+            for packet in stream.container.demux(stream):  # type: ignore[attr-defined]
                 self.damaged |= packet.is_corrupt
                 if packet.size:
                     yield packet
@@ -151,17 +164,6 @@ class Clip:
             ) from error
         except OSError as error:
             raise InputError(f"{self.path} could not be read: {error.strerror}") from error
-
-
-def _then_flush(
-    packets: Iterator["av.Packet"], *, after_each: bool
-) -> Iterator["av.Packet | None"]:
-    """None drains the decoder, which would otherwise reorder or drop isolated key frames."""
-    for packet in packets:
-        yield packet
-        if after_each:
-            yield None
-    yield None
 
 
 def _to_frame(frame: "av.VideoFrame") -> Frame:

@@ -13,6 +13,7 @@ ROUNDING_POWER = 1e-7  # Any two blank images leave the same float32 rounding er
 PERIOD = 16  # Of JPEG's largest unit, and so of the mosaic too.
 SURROUNDINGS = 25
 PEAK_RATIO = 3
+SHADING, UPRIGHT_EDGES = 0.06, 0.008  # Cycles a pixel, from the origin and from either axis.
 
 
 def clean(residual: np.ndarray) -> np.ndarray:
@@ -133,3 +134,18 @@ def temper(residual: np.ndarray) -> np.ndarray:
     power += 0.1 * power.mean() + 1e-12
     residual /= np.sqrt(np.sqrt(power, out=power), out=power)
     return residual
+
+
+def remove_still_scene(total: np.ndarray) -> np.ndarray:
+    """Drop the lowest frequencies and those along the axes from a sum of video frames.
+
+    A scene that stands still adds up like a pattern. Its shading and upright edges reach over many
+    blocks, and widened the scores between different phones by a third.
+    """
+    down, across = (
+        np.abs(scipy.fft.fftfreq(len(total)))[:, None],
+        scipy.fft.rfftfreq(total.shape[1]),
+    )
+    spectrum = scipy.fft.rfft2(total, workers=thread_count(total.size))
+    spectrum *= (np.hypot(down, across) >= SHADING) & (np.minimum(down, across) >= UPRIGHT_EDGES)
+    return invert_spectrum(spectrum, total.shape[1])

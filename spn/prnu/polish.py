@@ -70,7 +70,7 @@ def polish(
 
 def _leeway(resolution: float) -> int:
     """Pixels by which a sweep may be wrong at the centre, and again as much at a corner."""
-    return min(math.ceil(0.9 / resolution), 8)
+    return min(math.ceil(1 / resolution), 8)
 
 
 def _writeless(plane: np.ndarray) -> np.ndarray:

@@ -19,9 +19,9 @@ import scipy.fft
 from spn.parallel import in_threads
 from spn.prnu.geometry import Shape, Transform, shrink, warp
 
-STEP = 2.4  # Pixels by which the probe's diagonal changes from one scale or tilt to the next.
+STEP = 3.6  # Pixels by which the probe's diagonal changes from one scale or tilt to the next.
 OVERSAMPLING = 1.3  # Of the probe, so that linear interpolation will do for each scale.
-NOISE_ROWS = 16
+NOISE_SHAPE = (24, 256)  # The least part of a correlation surface that its noise is measured on.
 
 
 class Lead(NamedTuple):
@@ -52,6 +52,11 @@ class Sweep:
     most_tilt: float = 0.0
     overhang: float = 0.0
     resolution: float = 1.0
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it tries whole pixels of a plain crop, which leaves nothing to correct."""
+        return self.scale_range == (1, 1) and self.resolution == 1 and not self.most_tilt
 
     @property
     def factor(self) -> float:
@@ -142,15 +147,12 @@ def scan(
         rows, columns = sweep.offsets(scale)[1].tolist()
 
         def lead(turn: Transform, target: Any, coarse: Shape) -> Lead:
-            kept_rows = fft.ifft(spectrum * target, None, 0)[: max(rows, NOISE_ROWS)]
-            surface = fft.irfft(kept_rows, grid[1])
-            row = int(arrays.amax(surface[:rows, :columns], 1).argmax())
-            column = int(surface[row, :columns].argmax())
-            noise = math.sqrt((surface[:: len(surface) // NOISE_ROWS or 1] ** 2).mean())
-            x, y = half + first[::-1] + (column, row)
+            kept_rows = fft.ifft(spectrum * target, None, 0)[: max(rows, NOISE_SHAPE[0])]
+            surface = fft.irfft(kept_rows, grid[1])[:, : max(columns, NOISE_SHAPE[1])]
+            height, *place = _peak(arrays, surface, rows, columns, between=not sweep.is_exact)
+            x, y = half + first[::-1] + place
             centre = turn.turn_point(x, y, turn.turned_shape(coarse)) / factor
             placed = replace(turn, scale=scale, tilt=-tilt if turn.mirrored else tilt)
-            height = float(surface[row, column]) / noise if noise else 0.0
             return Lead(height, placed.centred_on(centre, sweep.probe))
 
         return [
@@ -164,6 +166,28 @@ def scan(
         sorted((lead for leads in own for lead in leads), key=lambda lead: -lead.height)
         for own in zip(*found, strict=True)
     ]
+
+
+def _peak(
+    arrays: Any, surface: Any, rows: int, columns: int, *, between: bool
+) -> tuple[float, float, float]:
+    """The height in standard deviations, x and y of the best of the first `rows` and `columns`.
+
+    A peak `between` four cells shows under half its height in each, and nearly all in their sum.
+    """
+    planes = {(0.0, 0.0): surface}
+    if between:
+        across = surface[:, :-1] + surface[:, 1:]
+        planes[0.5, 0] = across
+        planes[0, 0.5] = surface[:-1] + surface[1:]
+        planes[0.5, 0.5] = across[:-1] + across[1:]
+    peaks = []
+    for (x, y), plane in planes.items():
+        row = int(arrays.amax(plane[:rows, :columns], 1).argmax())
+        column = int(plane[row, :columns].argmax())
+        noise = math.sqrt((plane[:: len(plane) // NOISE_SHAPE[0] or 1] ** 2).mean())
+        peaks.append((float(plane[row, column]) / noise if noise else 0.0, column + x, row + y))
+    return max(peaks)
 
 
 def _placed(plane: np.ndarray, corner: np.ndarray, grid: Shape) -> np.ndarray:

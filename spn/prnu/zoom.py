@@ -8,13 +8,14 @@ from itertools import product
 import cv2
 import numpy as np
 import scipy.fft
+import scipy.ndimage
 
 from spn.prnu.geometry import Transform, shrink
 from spn.prnu.sweep import Lead
 
 MOST_ZOOM = 3.0
-SIDE = 1000  # To which the longer side is shrunk.
-CENTRES = tuple(product((-0.8, 0, 0.8), repeat=2))  # Cameras round the corner of their crop.
+SIDE = 1400  # To which the longer side is shrunk.
+CENTRES = tuple(product((-1, 0, 1), repeat=2))  # Cameras round the corner of their crop.
 DENSITY = 0.6  # Samples for each pixel at the outer radius.
 
 
@@ -53,8 +54,8 @@ class ZoomSearch:
         scores = scipy.fft.irfft(self._probe @ targets.swapaxes(1, 2), self._rings, axis=0)
         scores = scores[: self._zooms]  # (zoom, centre, turn)
         # The noise grows with the zoom, as fewer of the fingerprint's pixels are spread wider.
-        power = cv2.blur(np.mean(scores**2, axis=(1, 2)), (1, 65)).reshape(-1, 1, 1)
-        scores /= np.sqrt(power) + 1e-30
+        power = scipy.ndimage.median_filter(np.mean(scores**2, axis=(1, 2)), 65)
+        scores /= np.sqrt(power)[:, None, None] + 1e-30
 
         leads = []
         for turn, heights in zip(self._turns, scores.transpose(2, 0, 1), strict=True):

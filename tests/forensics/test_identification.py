@@ -57,7 +57,7 @@ def test_pure_noise_never_matches(cameras, rng, deviation):
         (lambda photo: photo // 24, "dark"),
         (lambda photo: np.minimum(photo.astype(int) * 40 + 200, 255).astype(np.uint8), "saturated"),
         (lambda photo: through_jpeg(photo, 5), "compressed"),
-        (lambda photo: np.asarray(Image.fromarray(photo).resize((400, 300))), "resized"),
+        (lambda photo: np.asarray(Image.fromarray(photo).resize((400, 300))), "resizing"),
     ],
 )
 def test_a_hidden_pattern_is_not_called_absent(cameras, photo, spoil, cause):
@@ -88,13 +88,31 @@ def test_a_crop_is_placed(cameras, photo):
 def test_false_alarm_counts_cameras_turns_and_shifts(cameras, photo):
     def hypotheses(image, cameras, search):
         best = spn.identify(image, cameras, search).candidates[0]
-        single = cameras[0].extractor.calibration.false_alarm(best.score, image[..., 0].size)
-        return round(best.false_alarm / single)
+        single = cameras[0].extractor.calibration.false_alarm(best.score, best.pixels)
+        assert best.false_alarm == pytest.approx(single * best.hypotheses, abs=0)
+        return best.hypotheses
 
     assert hypotheses(photo, cameras[:1], "none") == 1
     assert hypotheses(photo, cameras, "none") == 2
-    assert hypotheses(photo, cameras, "auto") == 2 * 4
-    assert hypotheses(photo[:-8, :-16], cameras, "full") == 2 * 4 * 9 * 17
+    # The first look gets half of the rate, and the second a sixth.
+    assert hypotheses(photo, cameras, "auto") == 2 * 2
+    assert hypotheses(photo[::-1], cameras, "auto") == 2 * 3 * 6
+    assert hypotheses(photo[:-8, :-16], cameras, "full") == 2 * (4 * 9 * 17) * 6
+
+
+def test_many_cameras_give_the_same_match_and_a_short_list(photo, cameras):
+    own = cameras[0]
+    rng = np.random.default_rng(99)
+    others = [
+        replace(own, name=str(n), fingerprint=rng.standard_normal(own.shape, np.float32))
+        for n in range(30)
+    ]
+    calls = []
+    result = spn.identify(photo, [*others, own], progress=lambda *call: calls.append(call))
+    assert (result.camera, len(result.candidates)) == (own.name, 5)
+    assert result.candidates[0].pce == spn.identify(photo, own).candidates[0].pce
+    assert calls == [(16, 93), (31, 93)]
+    assert len(spn.identify(photo, others[:20], "none").candidates) == 20
 
 
 def test_two_matching_cameras_name_neither(cameras, photo):

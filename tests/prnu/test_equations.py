@@ -9,7 +9,7 @@ from scipy.ndimage import uniform_filter
 
 import spn
 from spn.prnu.cleanup import flatten_peaks, remove_periodic, zero_mean
-from spn.prnu.correlation import block_score, correlation, pce
+from spn.prnu.correlation import block_score, correlation, pce, surface
 from spn.prnu.grey import exposure, to_grey
 from spn.prnu.wavelet import wavelet_residual
 
@@ -97,22 +97,19 @@ def test_fingerprint_is_the_maximum_likelihood_estimate():
     assert np.allclose(spn.enroll(photos, extractor="wavelet").fingerprint, expected, atol=1e-3)
 
 
-@given(st.integers(0, 6), st.integers(0, 6), st.sampled_from([-1, 1]), seeds)
-def test_pce_equals_its_definition(row, column, sign, seed):
+@given(st.sampled_from([-1, 1]), seeds)
+def test_pce_equals_its_definition(sign, seed):
     fingerprint = noise(seed, 18, 21)
-    residual = sign * np.roll(fingerprint, (-row, -column), (0, 1)) + noise(seed + 1, 18, 21) + 3
+    residual = sign * fingerprint + noise(seed + 1, 18, 21) + 3
     w, t = residual - residual.mean(), fingerprint - fingerprint.mean()
-    surface = np.array(
+    literal = np.array(
         [[np.sum(w * np.roll(t, (-r, -c), (0, 1))) for c in range(21)] for r in range(18)]
     )
-    shift = np.unravel_index(surface[:7, :7].argmax(), (7, 7))
-    outside = np.roll(surface, (5 - shift[0], 5 - shift[1]), (0, 1))
-    energy = (np.sum(outside**2) - np.sum(outside[:11, :11] ** 2)) / (surface.size - 121)
+    outside = np.roll(literal, (5, 5), (0, 1))
+    energy = (np.sum(outside**2) - np.sum(outside[:11, :11] ** 2)) / (literal.size - 121)
 
-    peak = pce(residual, fingerprint, (6, 6))
-    assert peak.shift == shift
-    assert (peak.shift == (row, column)) == (sign > 0)
-    assert peak.pce == pytest.approx(surface[shift] * abs(surface[shift]) / energy, rel=1e-3)
+    assert np.allclose(surface(residual, fingerprint), literal, atol=1e-2)
+    assert pce(residual, fingerprint).pce == pytest.approx(sign * literal[0, 0] ** 2 / energy, 1e-3)
 
 
 def test_pce_keeps_its_sign_and_survives_blanks():
