@@ -11,6 +11,7 @@ from spn.errors import InputError
 from spn.evaluation.methods import photos_seen
 from spn.forensics.extractors import load_extractor
 from spn.media.images import read_pixels
+from spn.prnu.cleanup import remove_periodic
 from spn.training.batches import Batches
 from spn.training.data import ExtractorData
 from spn.training.patches import draw_corners
@@ -61,6 +62,8 @@ class CameraData(ExtractorData):
         fingerprint = wavelet_camera(self.splits[0].fingerprint, self.cache_dir).fingerprint
         if not fingerprint.any():
             raise InputError(f"the flat fields of {self.camera} hold no noise to learn from")
+        # A network finds JPEG's grid in any photo, and would learn to give back what repeats on it.
+        fingerprint = remove_periodic(fingerprint)
         return fingerprint / fingerprint.std()
 
     @cached_property

@@ -115,6 +115,15 @@ def test_patches_are_fresh_and_paired_with_their_own_place(study, tmp_path, monk
     assert epochs[0] == epochs[2] != epochs[1]
 
 
+def test_what_repeats_on_the_jpeg_grid_is_no_part_of_the_target(study, tmp_path, monkeypatch, rng):
+    own, grid = rng.normal(size=(384, 512)), np.tile(rng.normal(size=(8, 8)), (48, 64))
+    camera = SimpleNamespace(fingerprint=np.float32(own + grid))
+    monkeypatch.setattr(camera_data, "wavelet_camera", lambda *_: camera)
+    target = data_for(study, tmp_path).target
+    assert np.corrcoef(target.flat, own.flat)[0, 1] > 0.98
+    assert abs(np.corrcoef(target.flat, grid.flat)[0, 1]) < 1e-3
+
+
 def test_the_best_separation_is_kept():
     best, layer = KeepBest(None), torch.nn.Linear(1, 1)
     for step, separation in enumerate([1.0, 3.0, 2.0]):
