@@ -8,7 +8,7 @@ task:
   extractors: [wavelet]
 protocol:
   networks:
-    spn_cnn: [experiment=paper]
+    camera: [experiment=paper]
   published:
     _target_: spn.evaluation.published.compare_figures
     _partial_: true

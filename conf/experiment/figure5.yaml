@@ -6,7 +6,7 @@ defaults:
 
 protocol:
   networks:
-    spn_cnn: [experiment=paper, data=video]
+    video: [experiment=paper, data=video]
   published:
     _target_: spn.evaluation.published.compare_figures
     _partial_: true

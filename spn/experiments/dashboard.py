@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from omegaconf import DictConfig, OmegaConf
 
-from spn.experiments.sweep import METRICS
+from spn.experiments.sweep import METRICS, sweep_name
 
 if TYPE_CHECKING:
     from pytorch_lightning.loggers import Logger
@@ -40,7 +40,7 @@ class Dashboard:
     photos: bool
 
     @contextmanager
-    def record(self, config: DictConfig, grouped: bool) -> Iterator["Logger"]:
+    def record(self, config: DictConfig) -> Iterator["Logger"]:
         """Give a logger for a new run. The run is closed, as failed if need be, on the way out."""
         os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
         import wandb
@@ -54,7 +54,7 @@ class Dashboard:
         with wandb.init(
             project=self.project,
             entity=self.entity,
-            group=self.group or (folder.parent.name if grouped else None),
+            group=self.group or sweep_name(config),
             name=f"{folder.parent.name}/{folder.name}",
             job_type="evaluate" if "weights" in config else "train",
             dir=folder,
@@ -62,7 +62,12 @@ class Dashboard:
             mode="online" if online else "offline",
             # The console names photos, and the rest describes the user's machine.
             settings=wandb.Settings(
-                console="off", disable_git=True, x_disable_meta=True, x_disable_stats=True
+                console="off",
+                host="unnamed",
+                x_save_requirements=False,
+                disable_git=True,
+                x_disable_meta=True,
+                x_disable_stats=True,
             ),
         ) as run:
             yield WandbLogger(experiment=run, save_dir=folder)

@@ -22,6 +22,10 @@ def in_sweep() -> bool:
     return HydraConfig.initialized() and HydraConfig.get().mode == RunMode.MULTIRUN
 
 
+def sweep_name(config: DictConfig) -> str | None:
+    return Path(config.run_dir).parent.name if in_sweep() else None
+
+
 class Summary(Callback):
     """Lists every job with its result, and fails the command if any of them failed."""
 

@@ -27,7 +27,7 @@ def run_task(config: DictConfig) -> None:
     failure = Path(config.run_dir, FAILURE)
     failure.unlink(missing_ok=True)
     try:
-        _run(config, grouped=in_sweep())
+        _run(config)
     except Exception as error:
         cause: BaseException = error
         while isinstance(cause, InstantiationException) and cause.__cause__:
@@ -46,7 +46,7 @@ def run_task(config: DictConfig) -> None:
         failure.write_text(message, "utf-8", "backslashreplace")
 
 
-def _run(config: DictConfig, *, grouped: bool) -> None:
+def _run(config: DictConfig) -> None:
     """Call the task, and write the figures it returns into the run folder."""
     # Hydra puts its own files in the run folder first, which Lightning takes for an old run.
     warnings.filterwarnings("ignore", ".* directory .* exists and is not empty")
@@ -56,11 +56,11 @@ def _run(config: DictConfig, *, grouped: bool) -> None:
     if protocol and config.weights is None:
         config.weights = []
         for training in trainings(config):
-            _run(training, grouped=True)
+            _run(training)
             config.weights.append(training.run_dir)
 
     folder = Path(config.run_dir)
-    with _logger(config, grouped) as logger:
+    with _logger(config) as logger:
         given = {"logger": logger} if "logger" in config.task else {}
         if metrics := instantiate(config.task, **given, _convert_="all"):
             (folder / METRICS).write_text(json.dumps(metrics, indent=1), "utf-8")
@@ -77,6 +77,6 @@ def _register_networks(names: list[str]) -> None:
             raise InputError(f"the network class {name} cannot be imported") from error
 
 
-def _logger(config: DictConfig, grouped: bool) -> AbstractContextManager[Any]:
+def _logger(config: DictConfig) -> AbstractContextManager[Any]:
     logger = instantiate(config.logger) or None
-    return logger.record(config, grouped) if isinstance(logger, Dashboard) else nullcontext(logger)
+    return logger.record(config) if isinstance(logger, Dashboard) else nullcontext(logger)

@@ -7,7 +7,9 @@ from typing import Any
 import pytorch_lightning as pl
 import torch
 from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
+from spn.errors import InputError
 from spn.networks.base import best_device, has_fast_bfloat16
 from spn.training.callbacks import AtomicCheckpoints
 
@@ -26,4 +28,7 @@ def build_trainer(trainer: "partial[pl.Trainer]", precision: str, **options: Any
         options["strategy"] = "auto" if options["devices"] == 1 else "ddp_spawn"
     # A job starts its own processes, also under Slurm.
     plugins = [LightningEnvironment(), AtomicCheckpoints()]
-    return trainer(**options | {"precision": precision, "plugins": plugins})
+    try:
+        return trainer(**options | {"precision": precision, "plugins": plugins})
+    except MisconfigurationException as error:
+        raise InputError(f"the trainer cannot run here: {' '.join(str(error).split())}") from error

@@ -3,6 +3,7 @@
 import json
 import logging
 import pickle
+import re
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -12,6 +13,7 @@ import pytorch_lightning as pl
 import torch
 from pytorch_lightning.callbacks import ModelCheckpoint
 from pytorch_lightning.loggers import Logger
+from torch.multiprocessing import ProcessRaisedException
 
 from spn.datasets.splits import RECORD, record_splits
 from spn.errors import FormatError, InputError
@@ -93,9 +95,13 @@ def _fit(
     with tempfile.TemporaryDirectory() as scratch:
         handover = Path(scratch, "best.pt")
         callbacks = [KeepBest(handover), History(folder / HISTORY), last]
-        trainer(callbacks=callbacks, default_root_dir=folder).fit(
-            model, datamodule=data, ckpt_path=checkpoint, weights_only=True
-        )
+        fitter = trainer(callbacks=callbacks, default_root_dir=folder)
+        try:
+            fitter.fit(model, datamodule=data, ckpt_path=checkpoint, weights_only=True)
+        except ProcessRaisedException as error:  # Another process's error arrives as text.
+            if ours := re.search(r"^spn\.errors\.\w+: (.*)", str(error), re.MULTILINE):
+                raise InputError(ours[1]) from error
+            raise
         best = torch.load(handover, weights_only=True)
     if not best["parameters"]:  # Stopped before the first validation.
         return validate(model.network, data) | {"step": best["steps"]}, best["steps"]

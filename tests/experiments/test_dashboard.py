@@ -39,6 +39,7 @@ def test_each_job_is_a_run_of_its_sweep(run, small, runs):
     for job in "01":
         assert logged(sweep / job, "figures") == {"residuals", "training"}
         (journal,) = (sweep / job).glob("wandb/offline-run-*/*.wandb")
+        assert not (journal.parent / "files/requirements.txt").exists()
         assert b"val/wavelet_separation" in journal.read_bytes()
     assert wandb.run is None
 

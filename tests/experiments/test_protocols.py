@@ -5,6 +5,7 @@ import pytest
 
 from spn.datasets.simulated import simulated_study
 from spn.evaluation.published import compare_figures
+from spn.networks.weights import Weights
 
 SMALL = "training.overrides=['model.network.depth=3','model.network.width=4']"
 PHONES = ["D01_Samsung_GalaxyS3Mini", "D26_Samsung_GalaxyS3Mini"]
@@ -47,8 +48,13 @@ def test_one_command_trains_and_prints_table_one_and_the_figures_reuse_it(
     curves = run("evaluate", "curves", "experiment=figure3", f"weights='{folder}'", *common)
     assert (curves / "roc_by_camera.png").exists()
     assert all(row["measured"] for row in curves.rows("published.csv"))
-    own = f"weights='{folder}/networks/{PHONES[0]}'"
-    pictures = run("evaluate", "pictures", "experiment=figure2", own, *common)
+    shared = "experiment=figure2", f"training.dir='{folder}/networks'", *common
+    trained = Weights.load(folder / "networks" / PHONES[0]).digest
+    pictures = run("evaluate", "pictures", *shared, SMALL)
+    assert Weights.load(folder / "networks" / PHONES[0]).digest == trained
+    assert len(list((folder / "networks").iterdir())) == 3
+    with pytest.raises(SystemExit, match="2"):
+        run("evaluate", "other_recipe", *shared)
     assert (pictures / "residuals.png").exists()
     assert all(row["measured"] for row in pictures.rows("published.csv"))
 
