@@ -78,16 +78,16 @@ class Clip:
 
     def frames(self, most: int) -> Iterator[Frame]:
         """Up to `most` frames: key frames from all along the clip, then others, evenly spaced."""
-        self.frames_read = given = 0
+        self.frames_read, given = 0, []
         for frame in self._decode(key_step=math.ceil(max(self._keys, 1) / most)):
             if (frame.height, frame.width) == self.shape:
-                given += 1
+                given.append(frame.pts)
                 yield _to_frame(frame)
-        keys_read, wanted, others = self.frames_read, most - given, self.length - self._keys
+        keys_read, wanted, others = self.frames_read, most - len(given), self.length - self._keys
         if not others or not wanted or self._keys > most:
             return
         step = min(max(1, others // wanted), DECODED_PER_FRAME)
-        predicted = (frame for frame in self._decode() if not (given and frame.key_frame))
+        predicted = (frame for frame in self._decode() if not _is_among(frame, given))
         for number, frame in enumerate(predicted, 1):
             self.frames_read = keys_read + number
             if number % step == 0 and (frame.height, frame.width) == self.shape:
@@ -164,6 +164,10 @@ class Clip:
             ) from error
         except OSError as error:
             raise InputError(f"{self.path} could not be read: {error.strerror}") from error
+
+
+def _is_among(frame: "av.VideoFrame", times: list[int | None]) -> bool:
+    return frame.pts in times and (frame.pts is not None or frame.key_frame)
 
 
 def _to_frame(frame: "av.VideoFrame") -> Frame:
