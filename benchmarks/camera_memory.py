@@ -1,46 +1,61 @@
-"""Peak memory of whole processes, on generated photos. Needs Linux."""
+"""Peak memory of whole processes, on generated JPEG files. Needs Linux."""
 
+import argparse
+import math
 import resource
-from collections.abc import Iterator
+import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 import spn
 
-SIX_MP, FIFTY_MP = (2000, 3008), (6144, 8192)
+SHAPES = {6: (2000, 3008), 50: (6144, 8192), 200: (12240, 16320)}
 
 
-def photos(shape: tuple[int, int], count: int) -> Iterator[np.ndarray]:
+def photograph(folder: Path, shape: tuple[int, int], count: int) -> list[Path]:
+    """Flat fields of one sensor."""
     rng = np.random.default_rng(0)
-    return (rng.integers(120, 128, (*shape, 3), np.uint8) for _ in range(count))
+    pattern = rng.integers(0, 3, shape, np.uint8)
+    files = [folder / f"{number}.jpg" for number in range(count)]
+    for file in files:
+        grey = rng.integers(120, 128, shape, np.uint8) + pattern
+        Image.fromarray(grey).convert("RGB").save(file, quality=95)
+    return files
 
 
-def peak_gigabytes(job: str, extractor: str, shape: tuple[int, int], count: int) -> float:
+def peak_gigabytes(job: str, extractor: str, files: list[Path], camera: Path) -> float:
     if job == "enroll":
-        spn.enroll(photos(shape, count), extractor=extractor)
+        spn.enroll(files, extractor=extractor).save(camera, force=True)
     else:
-        loaded = spn.enroll(photos((64, 64), 1), extractor=extractor).extractor
-        fingerprint = np.random.default_rng(1).standard_normal(shape, np.float32)
-        spn.identify(
-            next(photos(shape, 1)), spn.Camera("noise", fingerprint, 0.1, (), loaded), "none"
-        )
+        spn.identify(files[0], spn.Camera.load(camera), "none")
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
 
 
 def main() -> None:
-    jobs = [("enroll", "wavelet", SIX_MP, count) for count in (10, 100)]
-    jobs += [
-        (job, name, FIFTY_MP, 1)
-        for name in ("wavelet", "universal")
-        for job in ("identify", "enroll")
-    ]
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh_process:
-        for job, extractor, shape, count in jobs:
-            peak = fresh_process.submit(peak_gigabytes, job, extractor, shape, count).result()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--megapixels", type=int, choices=SHAPES, default=6)
+    parser.add_argument("--counts", type=int, nargs="+", default=[10, 100])
+    parser.add_argument("--extractor", default="wavelet")
+    args = parser.parse_args()
+    shape = SHAPES[args.megapixels]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh_process,
+    ):
+        camera = Path(folder, "camera.spn")
+        making = fresh_process.submit(photograph, Path(folder), shape, max(args.counts) + 1)
+        probe, *files = making.result()
+        jobs = [("enroll", files[:count]) for count in args.counts] + [("identify", [probe])]
+        for job, photos in jobs:
+            peak = fresh_process.submit(peak_gigabytes, job, args.extractor, photos, camera)
             print(
-                f"{job:8} {extractor:9} {count:3} x {np.prod(shape) / 1e6:2.0f} MP  {peak:.2f} GB"
+                f"{job:8} {len(photos):3} x {math.prod(shape) / 1e6:.0f} MP  "
+                f"{peak.result():.2f} GB  camera file {camera.stat().st_size / 1e6:.0f} MB",
+                flush=True,
             )
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from spn.errors import InputError, SpnError
@@ -19,23 +18,19 @@ from spn.forensics.inputs import (
     size_text,
     too_small,
 )
+from spn.forensics.same_size import SameSize
 from spn.media.files import list_photos
 from spn.media.images import Photo, read_photo
 from spn.media.video import is_video
 from spn.parallel import read_ahead
 from spn.prnu.correlation import BLOCK
 from spn.prnu.fingerprint import Extractor
-from spn.prnu.grey import to_grey
-from spn.prnu.linkage import link, normalised, threshold, worth
-from spn.prnu.sketch import block_moments, look_alike, scenery
-from spn.prnu.turned import TurnedPlanes
+from spn.prnu.linkage import threshold
 from spn.scratch import Scratch
 from spn.storage import StrPath
 
 MOST_PHOTOS = 10_000
 WINDOW = (1792, 2304)  # The centre that is compared. Lens correction moves it least.
-SCENERY_WIDTH = 96
-STRONG_EDGE = 30.0**2  # Variance of a block. It holds little pattern, and may be a date stamp.
 
 
 @dataclass(frozen=True)
@@ -103,7 +98,7 @@ def cluster(
     else:
         total = len(inputs := list(inputs))
     scratch = Scratch()
-    sizes: dict[tuple[int, int], _OneSize] = defaultdict(lambda: _OneSize(loaded, scratch))
+    sizes: dict[tuple[int, int], SameSize] = defaultdict(lambda: SameSize(loaded, scratch))
     members: list[Member] = []
     for member, shape, window in read_ahead(_read, enumerate(inputs)):
         if max(total, len(members) + 1) > MOST_PHOTOS:
@@ -145,41 +140,8 @@ def _window(photo: Photo) -> np.ndarray:
     return pixels[top : height - top, left : width - left].copy()
 
 
-class _OneSize:
-    """The photos that could share a pixel grid."""
-
-    def __init__(self, extractor: Extractor, scratch: Scratch) -> None:
-        self.extractor = extractor
-        self.noise = TurnedPlanes(scratch, rounded=True)
-        self.scenery = TurnedPlanes(scratch, rounded=False)
-        self.numbers: list[int] = []
-        self.worths: list[float] = []
-        self.pixels = 0
-
-    def add(self, number: int, window: np.ndarray) -> None:
-        noise = self.extractor.finish(self.extractor.reference(window)[0])
-        texture = block_moments(to_grey(window))[1]
-        rows, columns = texture.shape
-        blocks = noise[: rows * BLOCK, : columns * BLOCK].reshape(rows, BLOCK, columns, BLOCK)
-        blocks = blocks.swapaxes(1, 2)
-        blocks[texture > STRONG_EDGE] = 0
-        self.noise.add(noise)
-        # Its shape tells whether transposing is tried, so it is square only if the window is.
-        width = min(SCENERY_WIDTH, columns)
-        height = min(max(width * rows // columns, BLOCK), width - (noise.shape[0] < noise.shape[1]))
-        scene = scenery(cv2.resize(texture, (width, height), interpolation=cv2.INTER_AREA))
-        self.scenery.add(scene / np.float32(np.sqrt(scene.size)))
-        self.numbers.append(number)
-        self.worths.append(worth(blocks))
-        self.pixels = noise.size
-
-    def alike(self) -> np.ndarray:
-        products = self.scenery.products()
-        return look_alike(products.max(axis=0), products[0].diagonal())
-
-
 def _grouped(
-    members: list[Member], sizes: dict[tuple[int, int], _OneSize], extractor: Extractor
+    members: list[Member], sizes: dict[tuple[int, int], SameSize], extractor: Extractor
 ) -> Clustering:
     compared = [size for size in sizes.values() if len(size.numbers) > 1]
     least = threshold(
@@ -190,14 +152,10 @@ def _grouped(
     scores = np.zeros((len(members),) * 2, np.float32)
     leaders: dict[int, int] = {}
     for size in compared:
-        counted, worths = ~size.alike(), np.array(size.worths, np.float32)
-        np.fill_diagonal(counted, False)
-        correlations = normalised(size.noise.products())
-        pairs = correlations.max(axis=0) * counted * worths * worths[:, None]
+        links, pairs, counted = size.link(least)
         scores[np.ix_(size.numbers, size.numbers)] = pairs
-        links = link(correlations, worths, counted, least)
         counts = Counter(links.labels)
-        for number, label, score, row in zip(size.numbers, *links, counted, strict=True):
+        for number, label, score, row in zip(size.numbers, *links[:2], counted, strict=True):
             if (others := counts[label] - 1) > 0:
                 leaders[number] = size.numbers[label]
                 reason = (
@@ -206,7 +164,7 @@ def _grouped(
             else:
                 reason = "It shares no clear sensor pattern with the other photos of its size."
                 if row.sum() < len(row) - 1:
-                    reason += " Those that show the same scene in the same place are no evidence."
+                    reason += " Those that show the same scene or watermark are no evidence."
             members[number] = replace(members[number], reason=reason, score=float(score))
     by_size = Counter(leaders[number] for number in sorted(leaders)).most_common()
     groups = {leader: group for group, (leader, _) in enumerate(by_size)}

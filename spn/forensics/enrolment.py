@@ -108,7 +108,7 @@ class Enrolment:
     ) -> None:
         if add_to and extractor is not None:
             raise InputError(f"{add_to.name} keeps its own extractor, so name none when adding")
-        if add_to and not (add_to.has_record and "references.noise" in add_to.record):
+        if add_to and not (add_to.has_record and f"{add_to.extractor.name}.mean" in add_to.record):
             raise InputError(
                 f"{add_to.name} was imported or holds no record of its photos; enroll them again"
             )

@@ -24,6 +24,7 @@ from spn.storage import StrPath, reading, unpack
 Description = dict[str, Any]
 
 _OURS = {SUFFIX, SIGNATURE_SUFFIX, ".safetensors"}
+NOTABLY_BLIND = 0.2
 # The least `Camera.quality` of each grade.
 _GRADES = {"good": 0.12, "fair": 0.04, "weak": 1e-9, "none found": 0.0}
 
@@ -46,6 +47,10 @@ def summary(camera: Camera, left_out: int) -> str:
         text += f"Quality is {word}: {camera.quality:.0%} of the fingerprint is pattern."
     else:
         text += "The references share no measurable pattern."
+    if (blind := _blind_share(camera)) > NOTABLY_BLIND:
+        text += (
+            f" {blind:.0%} of the frame is unusable: black, clipped, or the same scene throughout."
+        )
     return text + " Add bright, blank photos with --add." * (word != "good")
 
 
@@ -131,10 +136,14 @@ def _camera(camera: Camera) -> Description:
         "grade": grade(camera),
         "quality": camera.quality,
         "strength": camera.strength,
-        "blind_share": float((camera.fingerprint == 0).mean()),
+        "blind_share": _blind_share(camera),
         "can_add": camera.has_record,
         "findings": [asdict(finding) for finding in camera.findings],
     }
+
+
+def _blind_share(camera: Camera) -> float:
+    return float((camera.fingerprint == 0).mean())
 
 
 def _weights(weights: Weights) -> Description:

@@ -18,7 +18,7 @@ def repeats_reference(camera: Camera, residual: np.ndarray, covered: tuple[slice
         residual: The probe's, placed on the camera's (H, W) grid.
         covered: The rows and columns that the probe covers.
     """
-    if not (camera.has_record and "references.noise" in camera.record):
+    if not camera.has_record:
         return False
     window = tuple(
         slice(*np.searchsorted(starts, (start, stop - BLOCK + 1)))

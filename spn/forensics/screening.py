@@ -95,7 +95,7 @@ class Screen:
         labels[np.isin(labels, labels[: len(self.known)])] = -1
         sizes = (labels == labels[:, None]).sum(axis=1)
         in_core = labels == (-1 if self.known else labels[sizes.argmax()])
-        if in_core.sum() < FEWEST_AGREEING:
+        if in_core.sum() < FEWEST_AGREEING and not self.known:
             return {}
 
         def amplitude(group: np.ndarray) -> float:

@@ -17,7 +17,9 @@ _HEIF_STEPS = {("irot", 90): 8, ("irot", 180): 3, ("irot", 270): 6, ("imir", 0):
 _LIBRAW_FLIPS = (1, 2, 4, 3, 5, 8, 6, 7)
 
 # Damage either raises an error that names the file, or touches only metadata that is not used.
-warnings.filterwarnings("ignore", "Corrupt EXIF|Truncated File Read", module="PIL")
+warnings.filterwarnings(
+    "ignore", "Corrupt EXIF|Truncated File|Tag data|Metadata Warn", module="PIL"
+)
 
 
 class Decoder(Protocol):

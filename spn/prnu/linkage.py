@@ -19,13 +19,14 @@ CELL = 8  # Blocks across which a spectrum is taken as constant.
 
 
 class Links(NamedTuple):
-    """For each photo its group's label, and its score against the rest of that group.
+    """For each photo its group's label, its score against the rest, and its turn in the group.
 
     A photo that stays alone has a label of its own, and the best score that it reached.
     """
 
     labels: np.ndarray
     scores: np.ndarray
+    turns: np.ndarray
 
 
 def worth(blocks: np.ndarray) -> float:
@@ -78,7 +79,7 @@ def link(correlations: np.ndarray, worths: np.ndarray, counted: np.ndarray, leas
         groups.score_within(photo) if len(groups.members[label]) > 1 else table[photo].max()
         for photo, label in enumerate(groups.labels)
     ]
-    return Links(groups.labels, np.array(scores))
+    return Links(groups.labels, np.array(scores), groups.turns + 1)
 
 
 class _Groups:
@@ -92,7 +93,7 @@ class _Groups:
         self._sums = correlations * self._weights
         self._powers = np.ones(count)
         self._sums_within, self._weights_within = np.zeros(count), np.zeros(count)
-        self._turns = np.zeros(count, int)
+        self.turns = np.zeros(count, int)
         self._inverse = np.array([inverse(a + 1) - 1 for a in range(turns)])
         self._composed = np.array(
             [[composed(a + 1, b + 1) - 1 for b in range(turns)] for a in range(turns)]
@@ -111,7 +112,7 @@ class _Groups:
     def merge(self, kept: int, added: int) -> None:
         sums, weights, moved = self._sums, self._weights, self.members[added]
         turn = int(sums[:, kept, added].argmax())
-        self._turns[moved] = self._composed[self._turns[moved], turn]
+        self.turns[moved] = self._composed[self.turns[moved], turn]
         across = self._aligned(self.members[kept], moved).sum()
         self._powers[kept] += self._powers[added] + 2 * across
         self._sums_within[kept] += self._sums_within[added] + sums[turn, kept, added]
@@ -136,5 +137,5 @@ class _Groups:
 
     def _aligned(self, rows: list[int], columns: list[int]) -> np.ndarray:
         """The correlations of photos as they lie in their group."""
-        turns = self._composed[self._turns[columns], self._inverse[self._turns[rows]][:, None]]
+        turns = self._composed[self.turns[columns], self._inverse[self.turns[rows]][:, None]]
         return self._correlations[turns, np.array(rows)[:, None], columns]

@@ -15,8 +15,9 @@ MOST_BLOCKS = 6400
 STEPS = 20  # Of int8, for one deviation.
 PLAIN_VARIANCE = 4.0  # Of grey levels. Differences below this are noise and not scenery.
 SCENE_SCALE = 9  # Cells of a texture map. Broader shading, such as vignetting, is not scenery.
+MOST_SCENERY = 0.3  # In one cell, so that a date stamp does not make two photos alike.
 # Look-alikes have scenery that correlates this much, and share this much of its power.
-ALIKE_CORRELATION, ALIKE_POWER = 0.25, 0.03
+ALIKE_CORRELATION, ALIKE_POWER = 0.25, 0.02
 
 
 class Sketch(NamedTuple):
@@ -107,7 +108,8 @@ def plainness(texture: np.ndarray) -> float:
 def scenery(texture: np.ndarray) -> np.ndarray:
     """Where a photo is busier than round about. Near 0 all over a flat field."""
     busy = np.log(np.abs(texture, dtype=np.float32) + PLAIN_VARIANCE)
-    return busy - cv2.blur(busy, (SCENE_SCALE, SCENE_SCALE))
+    busy -= cv2.blur(busy, (SCENE_SCALE, SCENE_SCALE))
+    return busy.clip(-MOST_SCENERY, MOST_SCENERY)
 
 
 def look_alike(products: np.ndarray, powers: np.ndarray) -> np.ndarray:

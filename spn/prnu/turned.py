@@ -10,8 +10,9 @@ import scipy.linalg
 from spn.prnu.sketch import quantised
 from spn.scratch import Scratch
 
+_FOLD = scipy.linalg.hadamard(4, np.float32) / 2  # Quadrants to parts, and back.
 # The sign of each part under the EXIF orientations 1 to 4. Orientations 5 to 8 transpose first.
-_SIGNS = scipy.linalg.hadamard(4, np.float32)[[0, 1, 3, 2]]
+_SIGNS = 2 * _FOLD[[0, 1, 3, 2]]
 
 
 class TurnedPlanes:
@@ -24,17 +25,26 @@ class TurnedPlanes:
 
     def __init__(self, scratch: Scratch, *, rounded: bool) -> None:
         self._scratch, self._rounded = scratch, rounded
-        self._keys: list[int] = []
-        self._transposed: list[int] = []
+        self._keys: dict[int, int] = {}
+        self._transposed: dict[int, int] = {}
 
-    def add(self, plane: np.ndarray) -> None:
-        self._keys.append(self._put(plane))
+    def __setitem__(self, number: int, plane: np.ndarray) -> None:
+        self._shape = plane.shape
+        self._keys[number] = self._put(plane)
         if len(plane) == plane.shape[1]:
-            self._transposed.append(self._put(plane.T))
+            self._transposed[number] = self._put(plane.T)
+
+    def __getitem__(self, number: int) -> np.ndarray:
+        """The middle row or column of an odd side comes back as 0."""
+        plane = np.zeros(self._shape, np.float32)
+        values = _FOLD @ self._scratch[self._keys[number]]
+        for quadrant, flat in zip(_quadrants(plane), values, strict=True):
+            quadrant[:] = flat.reshape(quadrant.shape)
+        return plane
 
     def products(self) -> np.ndarray:
         """(T, N, N), of plane i with plane j under orientation t + 1. T is 8 if square, else 4."""
-        count, keys = len(self._keys), self._keys + self._transposed
+        count, keys = len(self._keys), [*self._keys.values(), *self._transposed.values()]
         total = np.zeros((len(keys) // count, 4, count, count), np.float32)
         for part, signs in enumerate(_SIGNS.T):
             blocks = np.hsplit(self._scratch.products(keys, part, 4)[:count], len(total))
@@ -44,9 +54,11 @@ class TurnedPlanes:
         return total.reshape(-1, count, count)
 
     def _put(self, plane: np.ndarray) -> int:
-        rows, columns = (side // 2 for side in plane.shape)
-        quadrants = np.array(
-            [plane[::down, ::right][:rows, :columns] for down in (1, -1) for right in (1, -1)]
-        )
-        parts = scipy.linalg.hadamard(4, np.float32) / 2 @ quadrants.reshape(4, -1)
+        parts = _FOLD @ np.array(_quadrants(plane)).reshape(4, -1)
         return self._scratch.put(quantised(parts) if self._rounded else parts)
+
+
+def _quadrants(plane: np.ndarray) -> list[np.ndarray]:
+    """Views, each starting from its own corner."""
+    rows, columns = (side // 2 for side in plane.shape)
+    return [plane[::down, ::right][:rows, :columns] for down in (1, -1) for right in (1, -1)]

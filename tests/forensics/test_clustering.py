@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -14,16 +15,17 @@ from spn.prnu.turned import TurnedPlanes
 from spn.scratch import Scratch
 
 
-def flats(seed, shape, count):
-    return list(simulated_device("", (9, seed), shape, count, 0, deviation=0.015).flat.values())
+def flats(seed, shape, count, deviation=0.015):
+    return list(simulated_device("", (9, seed), shape, count, 0, deviation=deviation).flat.values())
 
 
 @given(st.integers(1, 4), st.integers(1, 4))
 def test_turned_products_equal_the_literal_ones(rows, columns):
     planes = np.random.default_rng(0).standard_normal((3, 2 * rows, 2 * columns), np.float32)
     turned = TurnedPlanes(Scratch(), rounded=False)
-    for plane in planes:
-        turned.add(plane)
+    for number, plane in enumerate(planes):
+        turned[number] = plane
+    assert np.allclose(turned[1], planes[1], atol=1e-5)
     turns = range(1, 9 if rows == columns else 5)
     literal = [[[np.vdot(a, orient(b, t)) for b in planes] for a in planes] for t in turns]
     assert np.allclose(turned.products(), literal, atol=1e-4)
@@ -67,8 +69,19 @@ def test_one_scene_and_one_stamp_do_not_join_two_cameras(extractor, rng):
     assert spn.cluster(iter(photos), extractor=extractor).groups == (0,) * 5 + (1,) * 5
 
 
+def test_a_faint_watermark_joins_nothing():
+    mark = Image.new("L", (512, 384))
+    ImageDraw.Draw(mark).text((20, 320), "SHOT ON PHONE", fill=40, font_size=28)
+    photos = [
+        cv2.add(photo, np.asarray(mark.convert("RGB")))
+        for seed in range(2)
+        for photo in flats(seed, (384, 512), 4, deviation=0.006)
+    ]
+    assert spn.cluster(photos, extractor="wavelet").groups == (0,) * 4 + (1,) * 4
+
+
 def test_blank_photos_and_none():
-    blank = [np.full((64, 64), level, np.uint8) for level in (0, 0, 128, 255)]
+    blank = [np.full((64, 64), level, np.uint8) for level in (0, 128, 128, 200)]
     result = spn.cluster(blank, extractor="wavelet")
     assert result.groups == (None,) * 4
     assert np.isfinite(result.scores).all()

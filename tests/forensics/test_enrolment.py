@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 import spn
+from spn.datasets.clips import write_clip
 from spn.datasets.scenes import bundled_scenes, random_view
 from spn.datasets.simulator import Pipeline, capture
 from spn.datasets.simulator.compression import through_jpeg
@@ -147,6 +148,15 @@ def test_a_second_exposure_is_no_copy(extractor, rng):
     camera = spn.enroll(first, extractor=extractor)
     for photo in second:
         assert not repeats_reference(camera, camera.extractor.probe(photo), np.s_[:, :])
+
+
+def test_a_clip_counts_as_one_reference(photos, clean, tmp_path):
+    for name, frames in (("a.mp4", photos[0][:4]), ("b.MOV", photos[0][4:])):
+        write_clip(tmp_path / name, frames, crf=10)
+    (tmp_path / "copy").write_bytes((tmp_path / "a.mp4").read_bytes())
+    camera = spn.enroll(tmp_path)
+    assert (len(camera.references), issues(camera)) == (2, [("copy", False)])
+    assert correlation(camera.classical().fingerprint, clean.fingerprint) > 0.5
 
 
 def test_bands_give_the_fingerprint_of_the_whole(photos, clean, monkeypatch):
