@@ -1,5 +1,7 @@
 """The `spn` command. Each subcommand imports its work when it runs, so `--help` is instant."""
 
+import atexit
+import gc
 import io
 import sys
 import traceback
@@ -27,6 +29,9 @@ app.command()(integrity.verify)
 
 
 def main() -> None:
+    # Walking PyTorch's objects, as it loads and again at exit, would take a third of a short run.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a file name's script.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -12,6 +12,7 @@ from spn.datasets.devices import Study
 from spn.datasets.fingerprints import wavelet_camera
 from spn.datasets.splits import split_devices
 from spn.evaluation.methods import enroll_window, load_methods, photos_seen, trained_for
+from spn.evaluation.survey import DISPLACED, displaced
 from spn.evaluation.tables import csv_rows
 from spn.evaluation.video_results import Score, summarise, write_results
 from spn.forensics.clip_probe import FrameSum
@@ -19,7 +20,6 @@ from spn.media.video import Clip
 from spn.prnu.correlation import pce
 from spn.prnu.fingerprint import Extractor
 
-DISPLACED = "own pattern, displaced"
 MOST_WRONG_CAMERAS = 3
 
 
@@ -58,15 +58,17 @@ def evaluate_video(
             ).fingerprint
             for split in (own, *others)
         }
-        if not others:  # Keeps the phase of the mosaic, as a second body of the model would.
-            fingerprints[DISPLACED] = np.roll(fingerprints[own.device.name], (32, 48), (0, 1))
+        if not others:
+            fingerprints[DISPLACED] = displaced(fingerprints[own.device.name])
         for recording in recordings:
             scores += _scores(method, extractor, recording, fingerprints, frames)
     with csv_rows(folder / "scores.csv", Score._fields) as write:
         for score in scores:
             write(score)
     write_results(scores, folder, simulated=clips.simulated)
-    return summarise(scores)
+    return {
+        name: found | {"simulated": clips.simulated} for name, found in summarise(scores).items()
+    }
 
 
 def _scores(

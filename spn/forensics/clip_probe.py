@@ -11,8 +11,8 @@ from spn.errors import InputError
 from spn.forensics import alignment
 from spn.forensics.camera import Camera
 from spn.forensics.clip_reference import MOST_FRAMES, frame_budget, weighted_residual
-from spn.forensics.enrolment import MIN_SIDE, size_text
 from spn.forensics.extractors import identity
+from spn.forensics.inputs import MIN_SIDE, too_small
 from spn.forensics.inquiry import SUSPICION_RATE, Inquiry, Plan
 from spn.forensics.probe import Probe
 from spn.forensics.stabilized import FrameSet, Kept, Registration, register
@@ -63,10 +63,7 @@ class ClipProbe(Probe):
 
     def __init__(self, clip: Clip, inquiry: Inquiry) -> None:
         if min(clip.shape) < MIN_SIDE:
-            raise InputError(
-                f"{clip.path} is {size_text(clip.shape)}; "
-                f"at least {MIN_SIDE} x {MIN_SIDE} is needed"
-            )
+            raise InputError(too_small(str(clip.path), clip.shape))
         self.pixels, self.sha256, self.inquiry = clip.first.pixels, clip.sha256, inquiry
         self._clip = clip
         self._most = MOST_FRAMES if inquiry.search == "full" else frame_budget(clip.shape)

@@ -31,8 +31,6 @@ from spn.prnu.fingerprint import MOST_AT_ONCE, Extractor, FingerprintEstimator, 
 from spn.prnu.sketch import sketch
 from spn.storage import StrPath
 
-__all__ = ["MIN_SIDE", "Enrolment", "check_size", "enroll", "enroll_with", "size_text"]
-
 MOST_REFERENCES = 5000
 USELESS_SHARE = 0.97  # Of a frame that is dark or saturated.
 

@@ -6,7 +6,8 @@ from typing import get_args
 from spn.errors import InputError
 from spn.forensics.camera import Camera
 from spn.forensics.clip_probe import ClipProbe
-from spn.forensics.inquiry import Inquiry, Progress, Search
+from spn.forensics.inputs import Progress
+from spn.forensics.inquiry import Inquiry, Search
 from spn.forensics.photo_probe import PhotoProbe
 from spn.forensics.probe import Probe
 from spn.forensics.verdicts import Identification

@@ -14,7 +14,7 @@ from spn.storage import StrPath
 MIN_SIDE = 64
 
 Images = Iterable[ImageLike] | StrPath
-Progress = Callable[[int, int], None]
+Progress = Callable[[int, int], object]
 
 
 def each_image(

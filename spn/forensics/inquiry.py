@@ -10,10 +10,10 @@ import numpy as np
 from spn.forensics.alignment import Alignment, Step
 from spn.forensics.camera import Camera
 from spn.forensics.extractors import identity
+from spn.forensics.inputs import Progress
 from spn.prnu.geometry import Shape
 
 Search = Literal["auto", "none", "full"]
-Progress = Callable[[int, int], object]
 Plan = Callable[[Shape, Shape], list[Step]]
 
 SUSPICION_RATE = 1e-4  # A score rarer than this is too high to call the pattern absent.

@@ -7,8 +7,8 @@ import numpy as np
 
 from spn.forensics import alignment
 from spn.forensics.camera import Camera
-from spn.forensics.enrolment import check_size, size_text
 from spn.forensics.extractors import identity
+from spn.forensics.inputs import check_size, size_text
 from spn.forensics.inquiry import Inquiry
 from spn.forensics.probe import Probe
 from spn.forensics.verdicts import Verdict
@@ -81,6 +81,8 @@ class PhotoProbe(Probe):
             return None
         if useless > 0.5:
             return f"It is too {max(shares, key=shares.__getitem__)} to show a sensor pattern."
+        if not (camera.strength or camera.has_record):
+            return f"The fingerprint of {camera.name} was imported, so its strength is unknown."
         if not camera.strength:
             return f"The reference photos of {camera.name} are too few, or share no clear pattern."
         return f"It is too small, dim or textured to show a pattern as weak as {camera.name}'s."
