@@ -1,58 +1,32 @@
 """Where in a photo is its camera's pattern missing?"""
 
-import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
 import cv2
 import numpy as np
-from scipy import ndimage, special
+from scipy import special
 
 from spn.errors import InputError
 from spn.forensics.camera import Camera
 from spn.forensics.extractors import NetworkExtractor
 from spn.forensics.identification import examine
-from spn.forensics.inquiry import Search
+from spn.forensics.inquiry import SUSPICION_RATE, Search
 from spn.forensics.pattern_map import PatternMap, map_pattern
 from spn.forensics.photo_probe import PhotoProbe
 from spn.forensics.probe import Probe
+from spn.forensics.suspects import DOUBTFUL, RELIABLE, Region, Suspect, bare_regions, cloned_regions
 from spn.forensics.verdicts import Candidate
 from spn.media.images import ImageLike
 from spn.prnu.blocks import summarise, to_pixels
-from spn.prnu.correlation import BLOCK
+from spn.prnu.grey import to_grey
 
 Verdict = Literal["tampered", "authentic", "inconclusive"]
 
-# A region is tampered when both the network and a plain test of its pattern say so.
-LEAST_LOGIT = 3.0
-LEAST_SHORTFALL = 2.0
-MOST_REMAINING = 0.6
-MOST_FOUND = 2.5  # Or a quarter of the expected score, since an outline takes in some of its rim.
-THRESHOLD_BLOCKS = 96 * 96  # In larger photos the odds are divided among more places.
-SUSPICION_MARGIN = 1.5
-
+CLONE_LOGIT = 5.0
 RELIABILITY_WINDOW = 17  # Blocks: a region of about 136 x 136 pixels.
-RELIABLE = 0.25
 LEAST_CHECKED_SHARE = 0.5
 PRIOR = 0.05
-
-
-@dataclass(frozen=True)
-class Region:
-    """A part of the photo that lacks the pattern. The box is in pixels, with exclusive ends.
-
-    Attributes:
-        expected: The score that the pattern should have reached there, in standard deviations.
-        found: The score that it reached.
-    """
-
-    left: int
-    top: int
-    right: int
-    bottom: int
-    expected: float
-    found: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +69,9 @@ def localize_probe(probe: Probe, camera: Camera) -> Localization:
     if not isinstance(probe, PhotoProbe):
         raise InputError("only photos can be localized, not videos")
     photo, (match,) = probe, probe.candidates
-    if match.verdict != "match" or match.transform is None:
+    # The user has named the camera, so a trace of its pattern is enough to look closer.
+    is_trace = probe.inquiry.rate < match.false_alarm <= SUSPICION_RATE
+    if not (match.verdict == "match" or is_trace) or match.transform is None:
         reason = f"It could not be matched to {camera.name}, so nothing can be said. {match.reason}"
         unknown = np.full(photo.shape, PRIOR, np.float32), np.zeros(photo.shape, np.float32)
         return Localization(
@@ -111,58 +87,60 @@ def localize_probe(probe: Probe, camera: Camera) -> Localization:
 
     fingerprint = match.transform.onto_probe(camera.fingerprint, photo.shape)
     blocks = summarise(photo.pixels, probe.residual(camera), fingerprint)
-    found = map_pattern(blocks, learned=isinstance(camera.extractor, NetworkExtractor))
+    learned = isinstance(camera.extractor, NetworkExtractor)
+    found = map_pattern(blocks, learned=learned, scale=match.transform.scale)
     reliability = _reliability(found)
     checked = float(np.mean(reliability >= RELIABLE))
 
-    regions, altered, strongest = [], np.zeros_like(found.logit), -math.inf
-    for margin, region, box, inside in _suspects(found, reliability):
-        strongest = max(strongest, margin)
-        if margin >= 0:
-            regions.append(region)
-            altered[box][inside] = 1
-    probability = special.expit(to_pixels(found.logit, photo.shape))
+    suspects = [*cloned_regions(to_grey(photo.pixels), found), *bare_regions(found, reliability)]
+    regions, altered, logit = _mark(suspects, found.logit)
+    probability = special.expit(to_pixels(logit, photo.shape))
     mask = (to_pixels(altered, photo.shape) > 0) & (probability > 0.5)
-    verdict, reason = _conclude(len(regions), strongest, checked)
+    verdict, reason = _conclude(regions, suspects, checked, match)
     maps = probability, to_pixels(reliability, photo.shape), mask
     return Localization(photo.sha256, verdict, reason, match, checked, tuple(regions), *maps)
 
 
-def _suspects(
-    found: PatternMap, reliability: np.ndarray
-) -> Iterator[tuple[float, Region, tuple[slice, slice], np.ndarray]]:
-    """Each likely region: by how much it clears its weakest test, then where it lies."""
-    labels, _ = ndimage.label(found.logit > 0, np.ones((3, 3)))
-    penalty = math.log(max(1, found.logit.size / THRESHOLD_BLOCKS))
-    for number, box in enumerate(ndimage.find_objects(labels), 1):
-        inside = labels[box] == number
-        logit, score, expected = (plane[box][inside] for plane in found)
-        due = float(np.linalg.norm(expected))
-        if not due or reliability[box][inside].mean() < RELIABLE:
+def _mark(
+    suspects: list[Suspect], logit: np.ndarray
+) -> tuple[list[Region], np.ndarray, np.ndarray]:
+    """The tampered regions, each listed once; their blocks; and the log-odds with clones added."""
+    regions, altered, logit = [], np.zeros_like(logit), logit.copy()
+    for margin, region, box, inside in suspects:
+        if margin < 0:
             continue
-        reached = float(expected @ score) / due
-        margin = min(
-            float(np.quantile(logit, 0.9)) - LEAST_LOGIT - penalty,
-            # A score below 0 is chance or a fault of the model, not more absence.
-            due - max(reached, 0) - math.sqrt(LEAST_SHORTFALL**2 + 2 * penalty),
-            min(MOST_REMAINING * due, max(MOST_FOUND, due / 4)) - reached,
-        )
-        rows, columns = box
-        corners = (BLOCK * edge for edge in (columns.start, rows.start, columns.stop, rows.stop))
-        yield margin, Region(*corners, expected=due, found=reached), box, inside  # type: ignore[misc]
+        if altered[box][inside].mean() < 0.5:
+            regions.append(region)
+        altered[box][inside] = 1
+        if region.source:
+            logit[box][inside] = logit[box][inside].clip(CLONE_LOGIT)
+    return regions, altered, logit
 
 
 def _reliability(found: PatternMap) -> np.ndarray:
-    due = cv2.boxFilter(found.expected**2, -1, (RELIABILITY_WINDOW,) * 2, normalize=False)
+    window = RELIABILITY_WINDOW * found.side
+    due = cv2.boxFilter(found.expected**2, -1, (window, window), normalize=False)
     return -np.expm1(-due.clip(0) / 8)
 
 
-def _conclude(regions: int, strongest: float, checked: float) -> tuple[Verdict, str]:
+def _conclude(
+    regions: list[Region], suspects: list[Suspect], checked: float, match: Candidate
+) -> tuple[Verdict, str]:
+    caveat = "" if match.verdict == "match" else f" {match.reason}"
     if regions:
-        where = "one region" if regions == 1 else f"{regions} regions"
-        return "tampered", f"The camera's pattern is missing from {where} that should show it."
-    if strongest > -SUSPICION_MARGIN:
-        return "inconclusive", "The pattern is faint in one region, but that may be chance."
+        where = "one region" if len(regions) == 1 else f"{len(regions)} regions"
+        reason = f"The camera's pattern is missing from {where} that should show it."
+        if clone := next((region for region in regions if region.source), None):
+            reason = f"The camera's pattern is out of place in {where}. {_repeat(clone)}"
+        return "tampered", reason + caveat
+    for margin, region, *_ in suspects:
+        if margin >= DOUBTFUL:
+            doubt = "The pattern is faint in one region, but that may be chance."
+            if region.source:
+                doubt = f"{_repeat(region)} The scene itself may repeat."
+            return "inconclusive", doubt + caveat
+    if caveat:
+        return "inconclusive", f"No region stands out.{caveat}"
     if checked < LEAST_CHECKED_SHARE:
         return (
             "inconclusive",
@@ -170,3 +148,9 @@ def _conclude(regions: int, strongest: float, checked: float) -> tuple[Verdict, 
             "The rest is too dark, saturated, textured or compressed.",
         )
     return "authentic", f"No pattern is missing from the {checked:.0%} of it that could be checked."
+
+
+def _repeat(clone: Region) -> str:
+    assert clone.source
+    left, top = clone.source
+    return f"The part at x {clone.left}, y {clone.top} repeats that at x {left}, y {top}."

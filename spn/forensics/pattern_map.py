@@ -1,6 +1,7 @@
 """Running the shipped localizer on one photo."""
 
 import functools
+import math
 from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
@@ -24,17 +25,30 @@ class PatternMap(NamedTuple):
         logit: Log-odds that the block was altered.
         score: Its agreement with the fingerprint, with noise of unit variance.
         expected: The score it should have if its pattern is intact.
+        side: Of the squares of blocks that were judged as one.
     """
 
     logit: np.ndarray
     score: np.ndarray
     expected: np.ndarray
+    side: int = 1
 
 
-def map_pattern(blocks: np.ndarray, *, learned: bool) -> PatternMap:
-    """A large photo is also mapped with larger blocks, so that large regions fit the network."""
-    found = _map_once(blocks, learned)
+def map_pattern(blocks: np.ndarray, *, learned: bool, scale: float = 1) -> PatternMap:
+    """A large photo is also mapped with larger blocks, so that large regions fit the network.
+
+    One enlarged by `scale` is mapped with the blocks that are nearest to 8 x 8 on the sensor.
+    """
     height, width = blocks.shape[1:]
+    if scale > math.sqrt(2):
+        merged = map_pattern(merge_blocks(blocks), learned=learned)
+        # Four blocks with half the score each make up the merged one's.
+        score, expected = (
+            cv2.resize(plane / 2, (width, height), interpolation=cv2.INTER_NEAREST)
+            for plane in (merged.score, merged.expected)
+        )
+        return PatternMap(cv2.resize(merged.logit, (width, height)), score, expected, side=2)
+    found = _map_once(blocks, learned)
     if min(height, width) >= 2 * LEAST_SIDE:
         coarse = map_pattern(merge_blocks(blocks), learned=learned).logit
         np.maximum(found.logit, cv2.resize(coarse, (width, height)), out=found.logit)

@@ -1,21 +1,28 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from scipy.ndimage import uniform_filter
 
 import spn
+from spn.datasets.operations import recompress
+from spn.datasets.scenes import bundled_scenes, random_view
 from spn.datasets.simulated import simulated_device
+from spn.forensics import localization
+from spn.forensics.pattern_map import PatternMap
 from spn.networks.localizer import window_sums
 from spn.prnu.blocks import merge_blocks, summarise
+from spn.prnu.clones import find_twins
 from spn.prnu.predictor import sliding_correlation
 
 SHAPE = (509, 643)
 PIECE = np.s_[96:304, 80:320]
+LANCZOS = cv2.INTER_LANCZOS4
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +66,62 @@ def test_a_missing_pattern_is_found_without_any_seam(camera, forgery):
     for plane in (result.probability, result.reliability):
         assert plane.shape == SHAPE
         assert 0 <= plane.min() < plane.max() <= 1
+
+
+@pytest.mark.parametrize(("shift", "quality"), [((-181, -290), None), ((70, -301), 92)])
+def test_a_clone_is_told_from_its_source(camera, device, shift, quality):
+    photo = device.natural["nat/003"]
+    cloned = pasted(photo, np.roll(photo, shift, (0, 1)))
+    result = spn.localize(recompress(cloned, quality) if quality else cloned, camera)
+    assert result.verdict == "tampered"
+    assert overlap(result.mask) > 0.8
+    (region,) = result.regions
+    assert region.source == (region.left - shift[1], region.top - shift[0])
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 200), st.integers(130, 240), st.booleans())
+def test_twins_are_found_at_any_shift(down, across, is_mirrored):
+    grey = np.random.default_rng(0).normal(128, 3, (331, 376)).astype(np.float32)
+    grey[down : down + 120, across : across + 120] = grey[8:128, 8:128]
+    grey = grey[:, ::-1].copy() if is_mirrored else grey
+    (twins,) = find_twins(grey, np.ones((41, 47)))
+    shift = np.array([down - 8, (8 - across) if is_mirrored else (across - 8)])
+    assert twins.shift in {tuple(shift), tuple(-shift)}
+    assert twins.likeness > 0.98
+
+
+@pytest.mark.parametrize("kind", ["tiles", "two posters"])
+def test_a_scene_that_repeats_itself_is_no_clone(camera, device, rng, kind):
+    scene = random_view(bundled_scenes(), SHAPE, rng)
+    texture = rng.uniform(0.3, 0.7, (200, 200, 1)).astype(np.float32)
+    if kind == "tiles":
+        scene = np.tile(texture[:61, :75], (9, 9, 3))[: SHAPE[0], : SHAPE[1]]
+    else:
+        scene[20:220, 30:230] = scene[251:451, 333:533] = 0.5 + (texture - 0.5) / 4
+    assert spn.localize(device.shoot(scene, rng), camera).verdict != "tampered"
+
+
+def test_a_suspect_region_that_cannot_be_tested_is_not_authentic(camera, device, monkeypatch):
+    def dim_and_doubtful(blocks, learned, scale):
+        logit, expected = (np.full(blocks.shape[1:], value, np.float32) for value in (-6, 0.3))
+        logit[:30, :30], expected[:30, :30] = 0.7, 0.01
+        return PatternMap(logit, expected, expected)
+
+    monkeypatch.setattr(localization, "map_pattern", dim_and_doubtful)
+    result = spn.localize(device.natural["nat/000"], camera)
+    assert result.checked > 0.5
+    assert result.verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("scale", [0.75, 1.6])
+def test_resized_photos_are_mapped_on_their_own_grid(camera, device, forgery, scale):
+    untouched, altered = (
+        spn.localize(cv2.resize(photo, None, fx=scale, fy=scale, interpolation=LANCZOS), camera)
+        for photo in (device.natural["nat/003"], forgery)
+    )
+    assert untouched.verdict != "tampered"
+    assert overlap(cv2.resize(altered.probability, SHAPE[::-1]) > 0.5) > 0.5
 
 
 def test_untouched_photos_and_bare_seams_are_not_tampered(camera, device):
