@@ -37,6 +37,7 @@ class WaveletExtractor:
     """
 
     name = "wavelet"
+    learns_references = False
 
     def __init__(self, *, weigh_by_intensity: bool = True) -> None:
         self.weigh_by_intensity = weigh_by_intensity
@@ -65,7 +66,8 @@ class NetworkExtractor:
     def __init__(self, weights: Weights) -> None:
         self.weights, self.calibration = weights, weights.calibration
         self.name = "spn_cnn" if weights.camera or weights.architecture == "DnCNN" else "universal"
-        self._wavelet = WaveletExtractor() if weights.camera else None
+        self.learns_references = not weights.camera
+        self._wavelet = None if self.learns_references else WaveletExtractor()
 
     @functools.cached_property
     def _network(self) -> "TiledNetwork":
@@ -99,8 +101,7 @@ def load_extractor(choice: StrPath | None = None) -> Extractor:
 
 def companions(extractor: Extractor) -> list[Extractor]:
     """What reference photos must also go through for a camera to have a classical fingerprint."""
-    is_learned = isinstance(extractor, NetworkExtractor) and not extractor.weights.camera
-    return [WaveletExtractor()] if is_learned else []
+    return [WaveletExtractor()] if extractor.learns_references else []
 
 
 def identity(extractor: Extractor) -> str:

@@ -4,11 +4,13 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+import cv2
 import numpy as np
 
 from spn.prnu.blind_spots import BlindSpots
 from spn.prnu.calibration import Calibration
 from spn.prnu.correlation import correlation
+from spn.prnu.emphasis import fit_emphasis
 from spn.prnu.visibility import visibility
 
 SAMPLE_SIDE = 1024  # The centre on which a fingerprint's strength is measured.
@@ -25,6 +27,7 @@ class Extractor(Protocol):
 
     name: str
     calibration: Calibration
+    learns_references: bool  # If not, its fingerprint is the classical one.
 
     def reference(self, pixels: np.ndarray) -> Terms:
         """One photo's terms in the numerator and the denominator of the fingerprint."""
@@ -145,7 +148,11 @@ class FingerprintEstimator:
     def estimate(self) -> Estimate:
         blind = self._blind_spots.mask()
         fingerprint = self._whole[self.extractor.name].fingerprint(self.extractor, blind)
-        snr = self._signal_to_noise(blind[self._centre])
+        even, odd = self._halves(blind[self._centre])
+        if self.extractor.learns_references:
+            fingerprint = cv2.filter2D(fingerprint, -1, fit_emphasis(even, odd))
+            fingerprint[blind] = 0
+        snr = _signal_to_noise(even, odd)
         of_fingerprint, of_one_photo = snr / (snr + 1), snr / (snr + self.count)
         visible = max(np.sqrt(self._visible_power / self.count), LEAST_VISIBILITY)
         strength = float(np.sqrt(of_fingerprint * of_one_photo) / visible)
@@ -168,15 +175,19 @@ class FingerprintEstimator:
             whole.restore(name, state)
             self._odd[name].restore(f"{name}.odd", state)
 
-    def _signal_to_noise(self, blind: np.ndarray) -> float:
-        """From how well the even and the odd photos agree; 0 when they do not."""
+    def _halves(self, blind: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The central fingerprints of the even and of the odd photos."""
         whole, odd = self._whole[self.extractor.name], self._odd[self.extractor.name]
         term, weight = terms_within((whole.numerator, whole.denominator), self._centre)
         even = _Sums(term.shape)
         even.add(term - odd.numerator, np.maximum(weight - odd.denominator, 0, dtype=np.float32))
-        halves = (half.fingerprint(self.extractor, blind) for half in (even, odd))
-        agreement = min(correlation(*halves) - 2 / math.sqrt(term.size), 0.999)
-        return max(2 * agreement / (1 - agreement), 0.0)
+        return even.fingerprint(self.extractor, blind), odd.fingerprint(self.extractor, blind)
+
+
+def _signal_to_noise(even: np.ndarray, odd: np.ndarray) -> float:
+    """Of their mean, from how well two fingerprints agree; 0 when they do not."""
+    agreement = min(correlation(even, odd) - 2 / math.sqrt(even.size), 0.999)
+    return max(2 * agreement / (1 - agreement), 0.0)
 
 
 def predicted_score(strength: float, visible_weight: float, pixels: int) -> float:
