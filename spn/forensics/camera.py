@@ -37,6 +37,7 @@ class Finding:
         used: Whether it is in the fingerprint.
         issue: None, or one of copy, size, turned, dark, saturated, stray, unconfirmed and scene.
         reason: The issue in a sentence.
+        is_clip: Whether it is a video.
     """
 
     file: str
@@ -44,6 +45,7 @@ class Finding:
     used: bool = True
     issue: str | None = None
     reason: str | None = None
+    is_clip: bool = False
 
 
 @dataclass(frozen=True, eq=False)

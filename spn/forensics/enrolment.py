@@ -148,7 +148,7 @@ class Enrolment:
             **self._estimator.hand_over(),
         }
         findings = [
-            Finding(offer.name, offer.sha256, offer.used, offer.issue, offer.reason)
+            Finding(offer.name, offer.sha256, offer.used, offer.issue, offer.reason, offer.is_clip)
             for offer in self.offers
             if not offer.error
         ]

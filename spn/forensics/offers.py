@@ -72,6 +72,7 @@ class Offer:
     reason: str | None = None
     turn: int = 1
     key: int = -1
+    is_clip: bool = False
 
     @property
     def name(self) -> str:
@@ -86,12 +87,11 @@ class Offer:
 
     def identify(self) -> None:
         """Take the digest of one that may never be loaded."""
-        image = self._image()
-        self.sha256 = Clip(self.label).sha256 if is_video(image) else describe(image)[0]
+        self.sha256 = Clip(self.label).sha256 if self.is_clip else describe(self._image())[0]
 
     def load(self, extractor: Extractor) -> Content:
         sums = {}
-        if is_video(image := self._image()):
+        if self.is_clip:
             extractors = [extractor, *companions(extractor)]
             clip = clip_reference(extractors, self.label)
             sha256, shape, frames = clip.sha256, clip.shape, clip.samples
@@ -99,7 +99,7 @@ class Offer:
                 turned = self._turned(weight) if isinstance(weight, np.ndarray) else weight
                 sums[each.name] = self._turned(term), turned
         else:
-            photo = read_photo(image)
+            photo = read_photo(self._image())
             sha256, shape, frames = photo.sha256, photo.shape, [photo.pixels]
         if shape != self.shape:
             raise InputError(f"{self.label} does not have the size that its header gave")
@@ -125,7 +125,8 @@ def gather(images: Images, most: int) -> list[Offer]:
         if isinstance(image, Path):
             offers.append(offer := Offer(str(image), image))
             try:
-                offer.shape = Clip(image).shape if is_video(image) else read_shape(image)
+                offer.is_clip = is_video(image)
+                offer.shape = Clip(image).shape if offer.is_clip else read_shape(image)
             except SpnError as error:
                 offer.error = error
             continue

@@ -68,6 +68,8 @@ class PhotoProbe(Probe):
 
     def _obstacle(self, camera: Camera, hypotheses: float) -> str | None:
         """Why the photo might fail to match even if this camera took it."""
+        if any(finding.used and finding.is_clip for finding in camera.findings):
+            return f"{camera.name} was enrolled from clips, which do not tell what a still shows."
         seen, calibration = self._visibility, camera.extractor.calibration
         shares = {
             "dark": seen.dark,

@@ -8,9 +8,10 @@ import numpy as np
 
 from spn.forensics.camera import Camera
 from spn.forensics.inquiry import SUSPICION_RATE, Evidence, Inquiry
-from spn.forensics.references import repeats_reference
+from spn.forensics.references import reference_objection
 from spn.forensics.verdicts import Candidate, Identification, Verdict, conclude
 from spn.prnu.correlation import pce
+from spn.prnu.evenness import is_spread_evenly
 from spn.prnu.geometry import Transform
 
 ALL_LISTED, BEST_LISTED = 20, 5  # PCE costs 20 times the score, so only listed cameras get one.
@@ -77,26 +78,32 @@ class Probe(ABC):
 
     def _verdict(self, camera: Camera, found: Evidence | None) -> tuple[Verdict, str]:
         name = camera.name
-        is_strong = found is not None and found.false_alarm <= self.inquiry.rate
-        if self.sha256 in camera.references or (is_strong and self._is_copy(camera)):
-            return (
-                "inconclusive",
-                f"It is one of the references of {name}, or a copy, so it matches itself.",
-            )
-        if is_strong:
-            return "match", f"It carries the sensor pattern of {name}."
-        if found and found.false_alarm <= SUSPICION_RATE:
-            return (
-                "inconclusive",
-                f"It shows a trace of the pattern of {name}, too weak for a match.",
-            )
-        return self._without_trace(camera)
+        if self.sha256 in camera.references:
+            return "inconclusive", f"It is one of the references of {name}, so it matches itself."
+        if found is None or found.false_alarm > max(SUSPICION_RATE, self.inquiry.rate):
+            return self._without_trace(camera)
+        if found.false_alarm > self.inquiry.rate:
+            reason = f"It shows a trace of the pattern of {name}, too weak for a match."
+            return "inconclusive", reason
+        if objection := self._objection(camera, found.alignment.transform):
+            return "inconclusive", f"It scores high against {name}, but is no evidence. {objection}"
+        return "match", f"It carries the sensor pattern of {name}."
 
-    def _is_copy(self, camera: Camera) -> bool:
-        transform = self.inquiry.evidence[camera].alignment.transform
-        part, covered = transform.onto_sensor(self.residual(camera), camera.shape)
-        if part.shape == camera.shape:
-            return repeats_reference(camera, part, covered)
-        placed = np.zeros(camera.shape, np.float32)
-        placed[covered] = part
-        return repeats_reference(camera, placed, covered)
+    def _objection(self, camera: Camera, transform: Transform) -> str | None:
+        """Chance is ruled out by now, but a sensor is not all that two pictures can share."""
+        covered = transform.covered(self.pixels.shape, camera.shape)
+
+        def placed(plane: np.ndarray) -> np.ndarray:
+            part, _ = transform.onto_sensor(plane, camera.shape)
+            if part.shape[:2] == camera.shape:
+                return part
+            whole = np.zeros(camera.shape + part.shape[2:], part.dtype)
+            whole[covered] = part
+            return whole
+
+        residual, pixels = placed(self.residual(camera)), placed(self.pixels)
+        if objection := reference_objection(camera, residual, pixels, covered):
+            return objection
+        if not is_spread_evenly(*self.pair(camera, transform)):
+            return "It agrees only in patches, as a watermark on both would, and no sensor does."
+        return None

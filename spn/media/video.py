@@ -18,10 +18,13 @@ if TYPE_CHECKING:
     import av
 
 VIDEO_SUFFIXES = frozenset(".mp4 .m4v .mov .3gp .3g2 .mkv .webm .avi .mts .m2ts".split())  # noqa: SIM905
+TRANSPORT_PACKET = 188  # Bytes, each beginning with 0x47.
+HEAD = 4 * TRANSPORT_PACKET + 1
 MAX_FRAME_PIXELS = 40_000_000  # 8K fits.
 # FFmpeg's other formats include playlists, which open further files and network addresses.
 _OPTIONS = {"format_whitelist": "mov,matroska,avi,mpegts", "protocol_whitelist": "none"}
 _VIDEO_BRANDS = (b"iso", b"mp4", b"3g", b"qt", b"M4V", b"avc", b"dash", b"MSNV", b"XAVC", b"mmp4")
+SIZE_SAMPLES = 5
 DECODED_PER_FRAME = 12  # Predicted frames cannot be skipped, so this bounds the cost of each kept.
 
 
@@ -38,23 +41,29 @@ def is_video(path: object) -> bool:
         return False
     try:
         with Path(path).open("rb") as file:
-            head = file.read(12)
+            head = file.read(HEAD)
     except OSError as error:
         raise InputError(f"{path} could not be read: {error.strerror}") from error
     # HEIC, AVIF and CR3 photos share MP4's container, and differ only in the brand.
     if head[4:8] == b"ftyp" and head[8:].startswith(_VIDEO_BRANDS):
         return True
-    if head.startswith(b"\x1a\x45\xdf\xa3") or head[8:] == b"AVI ":
+    if head.startswith(b"\x1a\x45\xdf\xa3") or head[8:12] == b"AVI ":
         return True
-    is_photo = head.startswith((b"\xff\xd8", b"\x89PNG")) or head[8:] in (b"heic", b"avif", b"WEBP")
+    if len(head) == HEAD and set(head[::TRANSPORT_PACKET]) == {0x47}:
+        return True
+    is_photo = head.startswith((b"\xff\xd8", b"\x89PNG")) or head[8:12] in (
+        b"heic",
+        b"avif",
+        b"WEBP",
+    )
     return Path(path).suffix.lower() in VIDEO_SUFFIXES and not is_photo
 
 
 class Clip:
-    """A video file. Opening it lists its packets, and decodes only the first frame.
+    """A video file. Opening it lists its packets, and decodes only a few key frames.
 
     Attributes:
-        first: The first frame that can be decoded. Frames of another size are passed over.
+        first: A frame from the start. If the size changes, only the commonest is read.
         length: Frames that the file holds.
         frames_read: Frames decoded so far.
         damaged: Whether frames are missing, or some could not be decoded.
@@ -68,7 +77,7 @@ class Clip:
                 self.length += 1
                 self._keys += packet.is_keyframe
             self.damaged |= self.length < stream.frames
-        first = next(self._decode(), None)
+        first = self._first_of_usual_size()
         if first is None:
             raise InputError(f"{path} is truncated or damaged: no frame could be decoded")
         self.first, self.frames_read = _to_frame(first), 0
@@ -89,11 +98,18 @@ class Clip:
         step = min(max(1, others // wanted), DECODED_PER_FRAME)
         predicted = (frame for frame in self._decode() if not _is_among(frame, given))
         for number, frame in enumerate(predicted, 1):
-            self.frames_read = keys_read + number
+            self.frames_read = min(keys_read + number, self.length)
             if number % step == 0 and (frame.height, frame.width) == self.shape:
                 yield _to_frame(frame)
                 if number == step * wanted:
                     return
+
+    def _first_of_usual_size(self) -> "av.VideoFrame | None":
+        keys = list(self._decode(key_step=math.ceil(max(self._keys, 1) / SIZE_SAMPLES)))
+        sizes = [(frame.height, frame.width) for frame in keys]
+        if len(set(sizes)) > 1:
+            return keys[sizes.index(max(sizes, key=sizes.count))]
+        return keys[0] if keys else next(self._decode(), None)
 
     def in_order(self) -> Iterator[Frame]:
         """Every frame, from the first on."""
@@ -113,7 +129,6 @@ class Clip:
                     # Drained at once, or the decoder would reorder or drop isolated frames.
                     decoded = [*self._send(stream, packet), *self._send(stream, None)]
                     stream.codec_context.flush_buffers()
-                    self.damaged |= not decoded and not packet.is_discard
                     self.frames_read += len(decoded)
                     yield from decoded
             else:
@@ -147,6 +162,8 @@ class Clip:
         import av
 
         try:
+            if not Path(self.path).stat().st_size:
+                raise InputError(f"{self.path} is empty")
             with (
                 Path(self.path).open("rb") as file,
                 av.open(file, "r", container_options=_OPTIONS, metadata_errors="replace") as movie,
@@ -154,6 +171,8 @@ class Clip:
                 stream = movie.streams.best("video")
                 if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
                     raise InputError(f"{self.path} holds no video that can be decoded")
+                if stream.disposition & av.stream.Disposition.attached_pic:
+                    raise InputError(f"{self.path} holds a cover picture, and no video")
                 if stream.width * stream.height > MAX_FRAME_PIXELS:
                     limit = MAX_FRAME_PIXELS // 10**6
                     raise InputError(f"{self.path} has frames over the limit of {limit} megapixels")

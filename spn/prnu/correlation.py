@@ -58,6 +58,12 @@ def block_score(residual: np.ndarray, fingerprint: np.ndarray) -> float:
     return float(total / np.sqrt(squares)) if squares else 0.0
 
 
+def normalised_sum(products: np.ndarray) -> float:
+    """The `block_score` of blocks whose inner products are known."""
+    norm = np.linalg.norm(products)
+    return float(products.sum() / norm) if norm else 0.0
+
+
 def _inner(first: np.ndarray, second: np.ndarray) -> float:
     """Rows are summed in double precision: one float32 sum drifts over millions of pixels."""
     return float(np.einsum("ij,ij->i", first, second).sum(dtype=np.float64))

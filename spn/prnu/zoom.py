@@ -10,12 +10,15 @@ import numpy as np
 import scipy.fft
 import scipy.ndimage
 
+from spn.parallel import in_threads
 from spn.prnu.geometry import Transform, shrink
 from spn.prnu.sweep import Lead
 
 MOST_ZOOM = 3.0
 SIDE = 1400  # To which the longer side is shrunk.
-CENTRES = tuple(product((-1, 0, 1), repeat=2))  # Cameras round the corner of their crop.
+CENTRES = tuple(
+    product((-2.6, -1.3, 0, 1.3, 2.6), repeat=2)
+)  # Cameras round the corner of their crop.
 DENSITY = 0.6  # Samples for each pixel at the outer radius.
 
 
@@ -41,9 +44,13 @@ class ZoomSearch:
         self._x, self._y = (np.outer(f(angles), radii).astype(np.float32) for f in (np.cos, np.sin))
 
         coarse, area = shrink(residual, self.resolution), radii[: self._zooms] ** 2
-        rings = (self._polar(coarse, self._shape, c, self._zooms) * area for c in CENTRES)
-        spectra = [scipy.fft.rfft(part, self._rings).conj().T for part in rings]
-        self._probe = np.stack(spectra, axis=1)  # (frequency, centre, angle)
+        self._probe = np.empty((self._rings // 2 + 1, len(CENTRES), len(angles)), np.complex64)
+
+        def transform_about(centre: int) -> None:
+            rings = self._polar(coarse, self._shape, CENTRES[centre], self._zooms) * area
+            np.conjugate(scipy.fft.rfft(rings, self._rings).T, out=self._probe[:, centre])
+
+        in_threads(transform_about, range(len(CENTRES)), self._x.size)
 
     def leads(self, fingerprint: np.ndarray) -> list[Lead]:
         """The best centre and zoom of each turn, highest first."""

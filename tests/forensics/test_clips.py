@@ -119,6 +119,7 @@ def test_a_camera_enrolled_from_clips_knows_clips_and_stills(clip):
     assert spn.identify(clip(steady(0)), camera, "none").camera == "clips"
     assert spn.identify(next(exposures(0, 1)), camera).camera == "clips"
     assert "reference" in spn.identify(references[0], camera).reason
+    assert "from clips" in spn.identify(next(steady(1)), camera).reason
 
 
 def test_frames_come_key_frames_first_and_within_the_budget(clip):
@@ -144,6 +145,14 @@ def test_a_damaged_clip_says_so(stills, clip, tmp_path):
     assert result.clip.damaged
     assert 0 < result.clip.frames_read < 16
     assert f"{result.clip.frames_read} frames were read" in result.reason
+
+
+def test_a_transport_stream_is_found_and_its_usual_size_is_read(stills, clip, tmp_path):
+    intro = clip([np.zeros((64, 64, 3), np.uint8)], "intro.ts").read_bytes()
+    (path := tmp_path / "dashcam.ts").write_bytes(intro + clip(steady(0), "a.ts").read_bytes())
+    (source := tmp_path / "code.ts").write_text("Good morning " * 99)
+    assert (is_video(path), is_video(source)) == (True, False)
+    assert spn.identify(path, stills).camera == "stills"
 
 
 def test_a_playlist_is_not_followed(stills, clip, tmp_path):

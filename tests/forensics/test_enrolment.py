@@ -12,7 +12,7 @@ from spn.datasets.simulator import Pipeline, capture
 from spn.datasets.simulator.compression import through_jpeg
 from spn.forensics.enrolment import enroll_with
 from spn.forensics.extractors import WaveletExtractor
-from spn.forensics.references import repeats_reference
+from spn.forensics.references import reference_objection
 from spn.media.files import list_photos
 from spn.media.images import read_pixels
 from spn.prnu import fingerprint
@@ -124,11 +124,11 @@ def test_the_old_references_outvote_any_number_of_new_ones(photos):
 def test_copies_of_references_are_known_and_other_photos_are_not(study, cameras):
     camera, flat = cameras[0], study.device.flat["flat/003"]
 
-    def repeats(pixels, covered=np.s_[:, :]):
+    def repeats(pixels, covered=np.s_[0:384, 0:512]):
         placed = np.zeros(camera.shape, np.float32)
         residual = Image.fromarray(camera.extractor.probe(np.ascontiguousarray(pixels)))
         placed[covered] = residual.resize(placed[covered].shape[::-1])
-        return repeats_reference(camera, placed, covered)
+        return "repeats" in str(reference_objection(camera, placed, flat, covered))
 
     part = np.s_[101:301, 53:303]
     assert repeats(flat)
@@ -147,7 +147,7 @@ def test_a_second_exposure_is_no_copy(extractor, rng):
     assert issues(spn.enroll(first + second, extractor=extractor)) == [("scene", True)] * 3
     camera = spn.enroll(first, extractor=extractor)
     for photo in second:
-        assert not repeats_reference(camera, camera.extractor.probe(photo), np.s_[:, :])
+        assert "repeats" not in spn.identify(photo, camera).reason
 
 
 def test_a_clip_counts_as_one_reference(photos, clean, tmp_path):
