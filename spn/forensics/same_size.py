@@ -1,7 +1,10 @@
 """The photos of a clustering that have one size, and so could share a pixel grid."""
 
+import itertools
+
 import cv2
 import numpy as np
+from scipy.ndimage import maximum_filter
 
 from spn.media.orientation import inverse, orient
 from spn.prnu.cleanup import remove_periodic, temper
@@ -9,14 +12,16 @@ from spn.prnu.correlation import BLOCK
 from spn.prnu.fingerprint import Extractor
 from spn.prnu.grey import to_grey
 from spn.prnu.linkage import Links, link, normalised, worth
-from spn.prnu.marks import shared_marks
-from spn.prnu.sketch import block_moments, look_alike, scenery
+from spn.prnu.marks import shared_marks, unevenly_linked
+from spn.prnu.sketch import SCENE_SCALE, block_moments, look_alike, scenery
 from spn.prnu.turned import TurnedPlanes
 from spn.scratch import Scratch
 
 SCENERY_WIDTH = 96
 STRONG_EDGE = 30.0**2  # Variance of a block that holds much scene and little pattern.
-MOST_ROUNDS = 5
+BLANK = 0.1  # Variance of a block in a letterbox bar.
+MOST_ERASURES = 4
+KINSHIP = 0.4  # A mark that lifts two cameras this far is strong enough to be found.
 NEGLIGIBLE, HOPELESS = 0.002, 0.15  # Shares of the frame that marks cover.
 
 
@@ -42,7 +47,9 @@ class SameSize:
         # Its shape tells whether transposing is tried, so it is square only if the window is.
         width = min(SCENERY_WIDTH, columns)
         height = min(max(width * rows // columns, BLOCK), width - (len(noise) < noise.shape[1]))
-        scene = scenery(cv2.resize(texture, (width, height), interpolation=cv2.INTER_AREA))
+        cells = cv2.resize(texture, (width, height), interpolation=cv2.INTER_AREA)
+        is_bar = (cells.max(axis=0) < BLANK) | (cells.max(axis=1, keepdims=True) < BLANK)
+        scene = scenery(cells) * ~maximum_filter(is_bar, SCENE_SCALE + 2)  # A frame is no scene.
         self._scenery[photo] = scene / np.float32(np.sqrt(scene.size))
         self._textures.append(self._scratch.put(texture))
         self.numbers.append(number)
@@ -57,36 +64,43 @@ class SameSize:
         counted = ~look_alike(products.max(axis=0), products[0].diagonal())
         np.fill_diagonal(counted, False)
         del products
-        for remaining in reversed(range(MOST_ROUNDS)):
+        for done in itertools.count():
             worths = np.array(list(self._worths.values()), np.float32)
             correlations = normalised(self._noise.products())
-            links = link(correlations, worths, counted, least)
+            links = link(correlations, worths, counted, least, KINSHIP)
             pairs = correlations.max(axis=0) * counted * worths * worths[:, None]
             del correlations
             groups = (np.flatnonzero(links.labels == label) for label in set(links.labels))
-            if not (remaining and sum(self._erase_marks(g, links.turns, counted) for g in groups)):
+            may_erase = done < MOST_ERASURES
+            if not sum(self._discount_marks(g, links.turns, counted, may_erase) for g in groups):
                 break
         return links, pairs, counted
 
-    def _erase_marks(self, group: np.ndarray, turns: np.ndarray, counted: np.ndarray) -> bool:
-        """True if there were any. If they are all over, the group's pairs no longer count."""
+    def _discount_marks(
+        self, group: np.ndarray, turns: np.ndarray, counted: np.ndarray, may_erase: bool
+    ) -> bool:
+        """True if there were any. Photos that erasing cannot clear of them no longer count."""
         distinct: list[int] = []  # Two views of one scene agree on its edges too.
         for photo in group:
             if counted[photo, distinct].all():
                 distinct.append(photo)
         if len(distinct) < 2:
             return False
+
+        def noise_of(photo: int) -> np.ndarray:
+            return orient(self._noise[photo], turns[photo])
+
         marks = shared_marks(
-            (orient(self._noise[p], turns[p]), orient(self._scratch[self._textures[p]], turns[p]))
-            for p in distinct
+            (noise_of(p), orient(self._scratch[self._textures[p]], turns[p])) for p in distinct
         )
-        if marks.mean() < NEGLIGIBLE:
-            return False
-        if marks.mean() > HOPELESS:  # Its fainter parts would remain.
-            counted[np.ix_(group, group)] = False
-        for photo in group:
-            self._store(photo, self._noise[photo], orient(marks, inverse(turns[photo])))
-        return True
+        if may_erase and NEGLIGIBLE < marks.mean() < HOPELESS:
+            for photo in group:
+                self._store(photo, self._noise[photo], orient(marks, inverse(turns[photo])))
+            return True
+        suspects = distinct if marks.mean() >= HOPELESS else unevenly_linked(distinct, noise_of)
+        barred = group if suspects == distinct else suspects
+        counted[barred] = counted[:, barred] = False
+        return bool(suspects)
 
     def _store(self, photo: int, noise: np.ndarray, erased: np.ndarray) -> None:
         rows, columns = erased.shape

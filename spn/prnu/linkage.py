@@ -57,16 +57,23 @@ def threshold(calibration: Calibration, pixels: int, hypotheses: int) -> float:
     return calibration.shared * math.sqrt(pixels) + rarity
 
 
-def link(correlations: np.ndarray, worths: np.ndarray, counted: np.ndarray, least: float) -> Links:
+def link(
+    correlations: np.ndarray,
+    worths: np.ndarray,
+    counted: np.ndarray,
+    least: float,
+    kinship: float = LEAST_KINSHIP,
+) -> Links:
     """Join the two groups whose summed noise agrees best, for as long as they score `least`.
 
     Args:
         correlations: (T, N, N), of photo i with photo j under the EXIF orientation t + 1.
         worths: Each photo's `worth`.
         counted: (N, N) bool, the pairs whose correlation is evidence of a camera.
+        kinship: How well two groups must correlate across, as a share of how well they do within.
     """
     count = len(worths)
-    groups = _Groups(correlations, worths, counted)
+    groups = _Groups(correlations, worths, counted, kinship)
     table = np.stack([groups.scores(one) for one in range(count)])
     while True:
         one, other = divmod(int(table.argmax()), count)
@@ -85,7 +92,10 @@ def link(correlations: np.ndarray, worths: np.ndarray, counted: np.ndarray, leas
 class _Groups:
     """Each group stands for the sum of its photos' noise, all turned the same way."""
 
-    def __init__(self, correlations: np.ndarray, worths: np.ndarray, counted: np.ndarray) -> None:
+    def __init__(
+        self, correlations: np.ndarray, worths: np.ndarray, counted: np.ndarray, kinship: float
+    ) -> None:
+        self._kinship = kinship
         turns, count, _ = correlations.shape
         self._correlations, self._worths, self._counted = correlations, worths, counted
         self._weights = np.outer(worths, worths).astype(np.float32) * counted
@@ -106,7 +116,7 @@ class _Groups:
         sums = self._sums[:, group].max(axis=0)
         cohesion = (self._sums_within / (self._weights_within + 1e-9)).clip(*COHESION)
         expected = np.sqrt(cohesion[group] * cohesion) * self._weights[group]
-        is_kin = sums >= LEAST_KINSHIP * expected
+        is_kin = sums >= self._kinship * expected
         return (is_kin * sums / np.sqrt(self._powers[group] * self._powers)).astype(np.float32)
 
     def merge(self, kept: int, added: int) -> None:

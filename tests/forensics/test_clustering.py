@@ -80,6 +80,44 @@ def test_a_faint_watermark_joins_nothing():
     assert spn.cluster(photos, extractor="wavelet").groups == (0,) * 4 + (1,) * 4
 
 
+@pytest.fixture(scope="module")
+def two_cameras():
+    return [photo for seed in range(2) for photo in flats(seed, (192, 256), 4, deviation=0.01)]
+
+
+def printed(photos, opacity, size=14):
+    mark = Image.new("L", (256, 192))
+    for top in range(0, 192, 2 * size):
+        ImageDraw.Draw(mark).text((-top % 11, top), "Property of ACME " * 9, 255, font_size=size)
+    cover = opacity * np.asarray(mark)[..., None] / 255
+    return [np.rint(photo + cover * (255 - photo)).astype(np.uint8) for photo in photos]
+
+
+@pytest.mark.parametrize(
+    ("extractor", "opacity", "size"),
+    [("universal", 0.02, 24), ("universal", 0.03, 9), ("wavelet", 0.03, 14), ("wavelet", 0.5, 14)],
+)
+def test_tiled_print_merges_no_cameras(two_cameras, extractor, opacity, size):
+    groups = spn.cluster(printed(two_cameras, opacity, size), extractor=extractor).groups
+    assert set(groups[:4]) & set(groups[4:]) <= {None}
+
+
+def test_print_on_one_photo_of_each_camera_spares_the_others(two_cameras):
+    photos = two_cameras.copy()
+    photos[::4] = printed(photos[::4], 0.06)
+    groups = spn.cluster(photos).groups
+    assert {groups[1:4], groups[5:]} == {(0, 0, 0), (1, 1, 1)}
+    assert groups[0] in (None, groups[1])
+    assert groups[4] in (None, groups[5])
+
+
+def test_black_bars_are_not_a_shared_scene(two_cameras):
+    photos = np.array(two_cameras)
+    photos[:, :27] = photos[:, -27:] = 0
+    photos[:, :, :19] = photos[:, :, -19:] = 0
+    assert spn.cluster(list(photos), extractor="wavelet").groups == (0,) * 4 + (1,) * 4
+
+
 def test_blank_photos_and_none():
     blank = [np.full((64, 64), level, np.uint8) for level in (0, 128, 128, 200)]
     result = spn.cluster(blank, extractor="wavelet")
