@@ -23,7 +23,7 @@ from spn.media.files import list_photos
 from spn.media.images import ImageLike, read_pixels
 from spn.media.video import Clip
 from spn.prnu.correlation import pce
-from spn.prnu.geometry import TURNS, Transform
+from spn.search.geometry import TURNS, Transform
 
 BOUNDS = (400, 100)  # Weaker cases are passed over.
 Case = tuple[str, ImageLike, float]
@@ -57,7 +57,7 @@ def photo_cases(
         scale = size[1] / rows
         truth = replace(turn, offset=(top, left), scale=scale, stretch=size[0] / columns / scale)
         pair = truth.overlap(classical.extractor.probe(pixels), classical.fingerprint)
-        yield kind, pixels, pce(*pair).pce
+        yield kind, pixels, pce(*pair)
 
 
 def clip_cases(
@@ -88,7 +88,7 @@ def clip_cases(
             part, box = truth.onto_sensor(classical.extractor.probe(frame.pixels), classical.shape)
             total[box] += part
         planes = (truths[0].onto_probe(plane, shape) for plane in (total, classical.fingerprint))
-        yield kind, path, pce(*planes).pce
+        yield kind, path, pce(*planes)
 
 
 def main() -> None:

@@ -1,14 +1,14 @@
 from .errors import FormatError, InputError, OutputError, SpnError
-from .forensics.camera import Camera, Finding
-from .forensics.clustering import Clustering, Member, cluster
-from .forensics.enrolment import EnrolmentWarning, enroll
-from .forensics.exchange import export_fingerprint, import_fingerprint
-from .forensics.identification import identify
-from .forensics.integrity import ChangedRegion, Verification, sign, verify
-from .forensics.integrity_signature import Signature
-from .forensics.localization import Localization, Region, localize
-from .forensics.verdicts import Candidate, ClipSummary, Identification
-from .prnu.geometry import Transform
+from .forensics.cameras.camera import Camera, Finding
+from .forensics.cameras.enrolment import EnrolmentWarning, enroll
+from .forensics.cameras.exchange import export_fingerprint, import_fingerprint
+from .forensics.grouping.clustering import Clustering, Member, cluster
+from .forensics.identifying.identification import identify
+from .forensics.identifying.verdicts import Candidate, ClipSummary, Identification
+from .forensics.localizing.localization import Localization, Region, localize
+from .forensics.signing.integrity import ChangedRegion, Verification, sign, verify
+from .forensics.signing.signature import Signature
+from .search.geometry import Transform
 
 __all__ = [
     "Camera",

@@ -8,8 +8,8 @@ from pathlib import Path
 from spn.batch.job import Job, Outcome, Progress, Request
 from spn.batch.sources import network_sources
 from spn.errors import InputError
-from spn.forensics.clustering import Member, cluster
 from spn.forensics.extractors import DEFAULT_EXTRACTOR, load_extractor
+from spn.forensics.grouping.clustering import Member, cluster
 from spn.media.images import read_photo
 from spn.prnu.fingerprint import Extractor
 from spn.report.contents import Exhibit, Source

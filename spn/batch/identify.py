@@ -9,9 +9,9 @@ from typing import Self
 from spn.batch.inputs import as_paths
 from spn.batch.job import Job, Outcome, Progress, Request
 from spn.batch.sources import camera_sources
-from spn.forensics.camera import SUFFIX, Camera
-from spn.forensics.identification import FALSE_ALARM_RATE, check_question, examine
-from spn.forensics.inquiry import Search
+from spn.forensics.cameras.camera import SUFFIX, Camera
+from spn.forensics.identifying.identification import FALSE_ALARM_RATE, check_question, examine
+from spn.forensics.identifying.inquiry import Search
 from spn.media.files import list_files
 from spn.report.contents import Exhibit, Source
 from spn.report.match import match_evidence

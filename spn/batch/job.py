@@ -3,17 +3,16 @@
 import hashlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Self
 
 from spn.batch.inputs import failure
 from spn.errors import InputError, SpnError
+from spn.forensics.inputs import Progress
 from spn.report.contents import Exhibit, Source
 from spn.report.text import Row
-
-Progress = Callable[[int, int], None]
 
 
 class Request(NamedTuple):

@@ -8,11 +8,11 @@ from typing import Self
 from spn.batch.inputs import as_paths
 from spn.batch.job import Job, Outcome, Progress, Request, file_digest
 from spn.batch.sources import camera_sources
-from spn.forensics.camera import Camera
+from spn.forensics.cameras.camera import Camera
 from spn.forensics.extractors import MODELS
-from spn.forensics.identification import FALSE_ALARM_RATE, check_question, examine
-from spn.forensics.inquiry import Search
-from spn.forensics.localization import localize_probe
+from spn.forensics.identifying.identification import FALSE_ALARM_RATE, check_question, examine
+from spn.forensics.identifying.inquiry import Search
+from spn.forensics.localizing.localization import localize_probe
 from spn.report.contents import Exhibit, Source
 from spn.report.match import match_evidence
 from spn.report.pictures import page_copy

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from spn.batch.job import file_digest
-from spn.forensics.camera import Camera
+from spn.forensics.cameras.camera import Camera
 from spn.forensics.extractors import NetworkExtractor
 from spn.prnu.fingerprint import Extractor
 from spn.report.contents import Source

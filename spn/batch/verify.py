@@ -10,9 +10,9 @@ from typing import Self
 
 from spn.batch.job import Job, Outcome, Progress, Request, file_digest
 from spn.errors import InputError, SpnError
-from spn.forensics.integrity import verify_with_photo
-from spn.forensics.integrity_models import OWN_MODEL, HashModel, load_model
-from spn.forensics.integrity_signature import SUFFIX, TEXT_PREFIX, Signature, find_key
+from spn.forensics.signing.integrity import verify_with_photo
+from spn.forensics.signing.models import OWN_MODEL, HashModel, load_model
+from spn.forensics.signing.signature import SUFFIX, TEXT_PREFIX, Signature, find_key
 from spn.media.files import list_files
 from spn.media.formats import PHOTO_SUFFIXES
 from spn.report.changes import change_picture

@@ -40,8 +40,8 @@ def enroll(
     as_json: AsJson = False,
 ) -> None:
     """Estimate a camera's fingerprint from its photos or clips. Bright, blank ones are best."""
-    from spn.forensics.camera import Camera
-    from spn.forensics.enrolment import Enrolment
+    from spn.forensics.cameras.camera import Camera
+    from spn.forensics.cameras.enrolment import Enrolment
     from spn.forensics.info import summary
     from spn.storage import check_writable
 
@@ -121,7 +121,7 @@ def import_(
     force: Force = False,
 ) -> None:
     """Make a camera from a fingerprint of prnu-python or the Binghamton MATLAB code."""
-    from spn.forensics.exchange import import_fingerprint
+    from spn.forensics.cameras.exchange import import_fingerprint
     from spn.forensics.inputs import size_text
 
     _check_destination(fingerprint, output, force)
@@ -137,8 +137,8 @@ def export(
     force: Force = False,
 ) -> None:
     """Write a camera's wavelet fingerprint for prnu-python or the Binghamton MATLAB code."""
-    from spn.forensics.camera import Camera
-    from spn.forensics.exchange import export_fingerprint
+    from spn.forensics.cameras.camera import Camera
+    from spn.forensics.cameras.exchange import export_fingerprint
 
     _check_destination(camera, output, force)
     export_fingerprint(loaded := Camera.load(camera), output, force=force)

@@ -41,9 +41,9 @@ def sign(
     as_json: AsJson = False,
 ) -> None:
     """Make a short signature of each photo, against which copies can be checked."""
-    from spn.forensics.integrity import sign_with_digest
-    from spn.forensics.integrity_models import load_model
-    from spn.forensics.integrity_signature import SUFFIX, find_key
+    from spn.forensics.signing.integrity import sign_with_digest
+    from spn.forensics.signing.models import load_model
+    from spn.forensics.signing.signature import SUFFIX, find_key
 
     key, loaded = find_key(key_file), load_model(model)
     batch = Batch(paths, as_json=as_json, also_read=[key_file, loaded.path])

@@ -13,12 +13,12 @@ from spn.datasets.clips import write_clip
 from spn.datasets.scenes import bundled_scenes, random_view
 from spn.datasets.splits import Split
 from spn.errors import MissingDataError
-from spn.forensics.camera import Camera
-from spn.forensics.identification import identify
+from spn.forensics.cameras.camera import Camera
+from spn.forensics.identifying.identification import identify
 from spn.media.files import list_files
 from spn.media.images import read_pixels
 from spn.media.video import VIDEO_SUFFIXES
-from spn.prnu.geometry import Transform
+from spn.search.geometry import Transform
 
 # VISION also holds copies from YouTube and WhatsApp, and two clips that are not native.
 NOT_NATIVE = ("YT_", "WA_", "D03_V_flat_still_0002", "D19_V_flat_move_0002")

@@ -10,8 +10,8 @@ from filelock import FileLock
 
 from spn.datasets.splits import Shot
 from spn.errors import FormatError
-from spn.forensics.camera import SUFFIX, Camera
-from spn.forensics.enrolment import enroll
+from spn.forensics.cameras.camera import SUFFIX, Camera
+from spn.forensics.cameras.enrolment import enroll
 
 METHOD = "wavelet 1"  # Change this whenever the estimate changes.
 

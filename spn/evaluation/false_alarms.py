@@ -14,7 +14,7 @@ from spn.evaluation.methods import load_methods
 from spn.evaluation.metrics import Roc
 from spn.evaluation.survey import DISPLACED, Pair, Survey, survey
 from spn.evaluation.tables import csv_rows, show_table
-from spn.forensics.identification import FALSE_ALARM_RATE
+from spn.forensics.identifying.identification import FALSE_ALARM_RATE
 from spn.prnu.calibration import Calibration
 
 SHOWN = ("comparisons", "false_matches", "wrong_deviation", "wrong_maximum", "window_maximum")

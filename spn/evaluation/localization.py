@@ -17,9 +17,9 @@ from spn.datasets.tampered import Case, TamperedFolder, generate_cases
 from spn.errors import MissingDataError
 from spn.evaluation.localization_results import Outcome, write_results
 from spn.evaluation.methods import enroll_window, load_methods, photos_seen
-from spn.forensics.camera import Camera
-from spn.forensics.identification import examine
-from spn.forensics.localization import localize_probe
+from spn.forensics.cameras.camera import Camera
+from spn.forensics.identifying.identification import examine
+from spn.forensics.localizing.localization import localize_probe
 from spn.prnu.blocks import to_pixels
 from spn.prnu.fingerprint import centre
 from spn.prnu.grey import to_grey

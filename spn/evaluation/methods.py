@@ -9,8 +9,8 @@ from spn.datasets.crops import Window, read_window
 from spn.datasets.fingerprints import wavelet_camera
 from spn.datasets.splits import Shot, Split, unseen
 from spn.errors import MissingDataError
-from spn.forensics.camera import Camera
-from spn.forensics.enrolment import enroll_with
+from spn.forensics.cameras.camera import Camera
+from spn.forensics.cameras.enrolment import enroll_with
 from spn.forensics.extractors import NetworkExtractor, WaveletExtractor, load_extractor
 from spn.networks.weights import FILE_NAME, Weights
 from spn.prnu.fingerprint import Extractor

@@ -11,8 +11,8 @@ from spn.datasets.crops import common_shape, read_window, tiles
 from spn.datasets.simulated import stranger
 from spn.datasets.simulator.compression import through_jpeg
 from spn.datasets.splits import Shot, Split, interleave
-from spn.forensics.camera import Camera
-from spn.forensics.enrolment import enroll_with
+from spn.forensics.cameras.camera import Camera
+from spn.forensics.cameras.enrolment import enroll_with
 from spn.prnu.calibration import Calibration, fit_calibration
 from spn.prnu.correlation import block_score
 from spn.prnu.fingerprint import Extractor, centre, predicted_score

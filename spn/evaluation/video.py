@@ -15,7 +15,7 @@ from spn.evaluation.methods import enroll_window, load_methods, photos_seen, tra
 from spn.evaluation.survey import DISPLACED, displaced
 from spn.evaluation.tables import csv_rows
 from spn.evaluation.video_results import Score, summarise, write_results
-from spn.forensics.clip_probe import FrameSum
+from spn.forensics.identifying.clip_probe import FrameSum
 from spn.media.video import Clip
 from spn.prnu.correlation import pce
 from spn.prnu.fingerprint import Extractor
@@ -88,7 +88,7 @@ def _scores(
 
     def against_all(kind: str, count: int, residual: np.ndarray) -> Iterator[Score]:
         for number, (camera, pattern) in enumerate(patterns.items()):
-            found = pce(residual, pattern).pce
+            found = pce(residual, pattern)
             yield Score(method, recording.name, camera, number == 0, kind, count, found)
 
     total = FrameSum(extractor, clip.shape)

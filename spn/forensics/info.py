@@ -9,11 +9,11 @@ from typing import Any
 import safetensors
 
 from spn.errors import InputError, SpnError
-from spn.forensics.camera import SUFFIX, Camera
+from spn.forensics.cameras.camera import SUFFIX, Camera
 from spn.forensics.extractors import NetworkExtractor
 from spn.forensics.inputs import size_text
-from spn.forensics.integrity_signature import SUFFIX as SIGNATURE_SUFFIX
-from spn.forensics.integrity_signature import Signature
+from spn.forensics.signing.signature import SUFFIX as SIGNATURE_SUFFIX
+from spn.forensics.signing.signature import Signature
 from spn.media.files import list_files
 from spn.media.formats import HEAD, PHOTO_SUFFIXES, is_photo
 from spn.media.images import read_header, read_pixels

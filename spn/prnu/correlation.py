@@ -1,7 +1,5 @@
 """Comparing a probe's residual with a fingerprint."""
 
-from typing import NamedTuple
-
 import numba
 import numpy as np
 import scipy.fft
@@ -11,12 +9,6 @@ from spn.prnu.cleanup import invert_spectrum
 
 PEAK_REACH = 5  # The 11 x 11 cells round the peak do not count as noise.
 BLOCK = 8  # JPEG's block, inside which the errors of neighbouring pixels depend on each other.
-
-
-class Peak(NamedTuple):
-    """Signed peak-to-correlation energy."""
-
-    pce: float
 
 
 def correlation(first: np.ndarray, second: np.ndarray) -> float:
@@ -36,13 +28,13 @@ def surface(residual: np.ndarray, fingerprint: np.ndarray) -> np.ndarray:
     return invert_spectrum(spectrum, fingerprint.shape[1])
 
 
-def pce(residual: np.ndarray, fingerprint: np.ndarray) -> Peak:
-    """The signed square of C(0) over the mean square of the rest of the `surface`."""
+def pce(residual: np.ndarray, fingerprint: np.ndarray) -> float:
+    """Peak-to-correlation energy: the signed square of C(0) over the rest's mean square."""
     plane = surface(residual, fingerprint)
     peak, around = float(plane[0, 0]), np.arange(-PEAK_REACH, PEAK_REACH + 1)
     plane[np.ix_(around % plane.shape[0], around % plane.shape[1])] = 0
     energy = _inner(plane, plane) / (plane.size - len(around) ** 2)
-    return Peak(peak * abs(peak) / energy if energy else 0.0)
+    return peak * abs(peak) / energy if energy else 0.0
 
 
 def block_score(residual: np.ndarray, fingerprint: np.ndarray) -> float:

@@ -5,7 +5,7 @@ import io
 import numpy as np
 from PIL import ImageDraw
 
-from spn.forensics.integrity import Verification
+from spn.forensics.signing.integrity import Verification
 from spn.report.pictures import shrunk
 
 _LONGEST_SIDE = 1600

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from spn.forensics.camera import Camera
-from spn.forensics.probe import Probe
-from spn.forensics.verdicts import Candidate
+from spn.forensics.cameras.camera import Camera
+from spn.forensics.identifying.probe import Probe
+from spn.forensics.identifying.verdicts import Candidate
 from spn.prnu.calibration import Calibration
 from spn.prnu.correlation import pce, surface
 
@@ -39,7 +39,7 @@ def match_evidence(
     peak = _around_origin(surface(*probe.pair(camera, candidate.transform)))
     pces = {camera.extractor.name: candidate.pce}
     if "wavelet" not in pces and (classical := camera.classical()):
-        pces["wavelet"] = pce(*probe.pair(classical, candidate.transform)).pce
+        pces["wavelet"] = pce(*probe.pair(classical, candidate.transform))
     return MatchEvidence(candidate, camera.extractor.calibration, rate, peak, pces)
 
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from PIL import Image
 
-from spn.forensics.localization import RELIABLE, Localization
+from spn.forensics.localizing.localization import RELIABLE, Localization
 from spn.prnu.grey import to_grey
 
 LONGEST_SIDE = 1400

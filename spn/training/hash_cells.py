@@ -20,7 +20,7 @@ from spn.datasets.forgeries_sources import (
     training_sources,
 )
 from spn.datasets.operations import random_copy
-from spn.forensics.integrity_models import save_model
+from spn.forensics.signing.models import save_model
 from spn.training.hash_comparison import Example, fit_comparison
 
 log = logging.getLogger(__name__)

@@ -31,7 +31,7 @@ from spn.datasets.forgeries_sources import (
 )
 from spn.datasets.operations import paper_operations, random_copy
 from spn.errors import InputError
-from spn.forensics.integrity_models import save_model
+from spn.forensics.signing.models import save_model
 
 log = logging.getLogger(__name__)
 

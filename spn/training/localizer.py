@@ -17,7 +17,7 @@ from spn.datasets.devices import Study
 from spn.datasets.splits import split_devices
 from spn.errors import InputError, UnsafeNetworkError
 from spn.forensics.extractors import load_extractor
-from spn.forensics.pattern_map import LOCALIZER_VERSION
+from spn.forensics.localizing.pattern_map import LOCALIZER_VERSION
 from spn.networks.localizer import Localizer
 from spn.prnu.correlation import BLOCK
 from spn.storage import pack, write_atomically

@@ -18,7 +18,7 @@ from spn.datasets.forgeries import random_window
 from spn.datasets.simulated import simulated_device
 from spn.datasets.simulator import random_pipeline
 from spn.datasets.splits import Split
-from spn.forensics.enrolment import enroll_with
+from spn.forensics.cameras.enrolment import enroll_with
 from spn.forensics.extractors import NetworkExtractor
 from spn.prnu.blocks import Plane, agreement, summarise
 from spn.prnu.correlation import block_score

@@ -12,7 +12,7 @@ from spn.datasets.simulated import stranger
 from spn.datasets.splits import Split, interleave
 from spn.evaluation.methods import enrolls_by_wavelet
 from spn.evaluation.metrics import separation
-from spn.forensics.enrolment import enroll_with
+from spn.forensics.cameras.enrolment import enroll_with
 from spn.forensics.extractors import WaveletExtractor
 from spn.prnu.correlation import correlation
 from spn.prnu.fingerprint import Extractor, centre

@@ -86,7 +86,7 @@ def test_force_spares_keys_and_signatures(case, run_spn):
 
 
 def test_a_crash_is_not_mistaken_for_tampering(case, run_spn, monkeypatch):
-    monkeypatch.setattr("spn.forensics.camera.Camera.load", None)
+    monkeypatch.setattr("spn.forensics.cameras.camera.Camera.load", None)
     assert run_spn("localize", "flat/000.png", "--camera", "a.spn")[0] == 2
 
 

@@ -208,7 +208,7 @@ def test_bad_options_are_refused_before_any_work(copies, run_spn, analysed, opti
 
 
 def test_a_copy_is_decoded_once_and_a_model_read_once(copies, run_spn, monkeypatch):
-    from spn.forensics import integrity_models
+    from spn.forensics.signing import models as integrity_models
     from spn.media import images
 
     model = integrity_models.load_model("default")

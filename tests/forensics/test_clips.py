@@ -87,9 +87,9 @@ def test_a_weak_clip_takes_more_frames_and_pays_for_each_look(clip):
 
 
 def test_shaken_frames_are_registered_one_by_one(stills, clip):
-    from spn.forensics.clip_reference import weighted_residual
-    from spn.forensics.inquiry import Inquiry
-    from spn.forensics.stabilized import FrameSet, register
+    from spn.forensics.cameras.clip_reference import weighted_residual
+    from spn.forensics.identifying.inquiry import Inquiry
+    from spn.forensics.identifying.stabilized import FrameSet, register
     from spn.prnu.correlation import pce
 
     path = clip(shaken(0), key_interval=1)
@@ -101,7 +101,7 @@ def test_shaken_frames_are_registered_one_by_one(stills, clip):
     assert len(others) >= 2
     _, single = weighted_residual(stills.extractor, frames.frames[first])
     *_, (_, total) = frames.sums(stills.extractor, registration)
-    alone, summed = (pce(*anchor.overlap(r, stills.fingerprint)).pce for r in (single, total))
+    alone, summed = (pce(*anchor.overlap(r, stills.fingerprint)) for r in (single, total))
     assert summed > 1.5 * alone
 
 

@@ -10,9 +10,9 @@ from spn.datasets.clips import write_clip
 from spn.datasets.scenes import bundled_scenes, random_view
 from spn.datasets.simulator import Pipeline, capture
 from spn.datasets.simulator.compression import through_jpeg
-from spn.forensics.enrolment import enroll_with
+from spn.forensics.cameras.enrolment import enroll_with
+from spn.forensics.cameras.references import reference_objection
 from spn.forensics.extractors import WaveletExtractor
-from spn.forensics.references import reference_objection
 from spn.media.files import list_photos
 from spn.media.images import read_pixels
 from spn.prnu import fingerprint

@@ -13,8 +13,8 @@ import spn
 from spn.datasets.operations import recompress
 from spn.datasets.scenes import bundled_scenes, random_view
 from spn.datasets.simulated import simulated_device
-from spn.forensics import localization
-from spn.forensics.pattern_map import PatternMap
+from spn.forensics.localizing import localization
+from spn.forensics.localizing.pattern_map import PatternMap
 from spn.networks.localizer import window_sums
 from spn.prnu.blocks import merge_blocks, summarise
 from spn.prnu.clones import find_twins

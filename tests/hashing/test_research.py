@@ -12,7 +12,7 @@ from hashing.cells.evidence import PLANES
 from hashing.cells.network import edit_logits
 from spn.evaluation.hashing.methods import METHODS
 from spn.evaluation.hashing.task import evaluate_hashing
-from spn.forensics.integrity_models import load_model, save_model
+from spn.forensics.signing.models import load_model, save_model
 from spn.training.hash_cells import train_cells
 from spn.training.hash_comparison import Comparison
 from spn.training.hash_mvshps import train_mv_shps

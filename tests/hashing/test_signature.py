@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import spn
-from spn.forensics.integrity_signature import read_key
+from spn.forensics.signing.signature import read_key
 
 # Never regenerate these: they stand for signatures that users already hold.
 VECTORS = json.loads(Path(__file__).with_name("vectors.json").read_text())

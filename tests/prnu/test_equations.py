@@ -109,17 +109,14 @@ def test_pce_equals_its_definition(sign, seed):
     energy = (np.sum(outside**2) - np.sum(outside[:11, :11] ** 2)) / (literal.size - 121)
 
     assert np.allclose(surface(residual, fingerprint), literal, atol=1e-2)
-    assert pce(residual, fingerprint).pce == pytest.approx(sign * literal[0, 0] ** 2 / energy, 1e-3)
+    assert pce(residual, fingerprint) == pytest.approx(sign * literal[0, 0] ** 2 / energy, 1e-3)
 
 
 def test_pce_keeps_its_sign_and_survives_blanks():
     plane = noise(0, 64, 64)
-    assert pce(-plane, plane).pce == pytest.approx(-pce(plane, plane).pce)
+    assert pce(-plane, plane) == pytest.approx(-pce(plane, plane))
     assert (
-        pce(0 * plane, plane).pce
-        == correlation(0 * plane, plane)
-        == block_score(0 * plane, plane)
-        == 0
+        pce(0 * plane, plane) == correlation(0 * plane, plane) == block_score(0 * plane, plane) == 0
     )
 
 
@@ -146,14 +143,14 @@ def test_scores_equal_their_definitions(height, width, seed):
 def test_block_score_stays_standard_normal_where_pce_does_not():
     busy = np.where(np.arange(96) < 16, 10, 1).astype(np.float32)  # The same corner of both.
     pairs = [noise(seed, 2, 96, 96) * busy for seed in range(300)]
-    assert np.mean([abs(pce(*pair).pce) for pair in pairs]) > 3
+    assert np.mean([abs(pce(*pair)) for pair in pairs]) > 3
     assert np.std([block_score(*pair) for pair in pairs]) == pytest.approx(1, abs=0.12)
 
 
 def test_a_shared_hot_pixel_is_no_evidence():
     first, second = noise(0, 2, 128, 128)
     first[9, 9] = second[9, 9] = 1000
-    assert pce(first, second).pce > 1000
+    assert pce(first, second) > 1000
     assert block_score(first, second) < 1.1
 
 

@@ -14,7 +14,7 @@ from PIL import Image
 
 import spn
 from spn.batch import BatchRun, ClusterJob, IdentifyJob, LocalizeJob, VerifyJob
-from spn.forensics.identification import examine
+from spn.forensics.identifying.identification import examine
 from spn.report import charts
 from spn.report.match import match_evidence
 from spn.report.selection import MOST_EXHIBITS, pictured

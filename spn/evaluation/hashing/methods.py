@@ -15,8 +15,8 @@ from hashing.mvshps.hasher import ABLATIONS, MvShps
 from hashing.mvshps.regions import REGIONS, Description, corners, region_features, region_means
 from hashing.saliency import saliency_map
 from spn.errors import InputError, MissingDataError
-from spn.forensics.integrity import sign, verify
-from spn.forensics.integrity_models import load_model
+from spn.forensics.signing.integrity import sign, verify
+from spn.forensics.signing.models import load_model
 
 METHODS = (
     "default",

@@ -8,15 +8,22 @@ import numpy as np
 from scipy import special
 
 from spn.errors import InputError
-from spn.forensics.camera import Camera
+from spn.forensics.cameras.camera import Camera
 from spn.forensics.extractors import NetworkExtractor
-from spn.forensics.identification import examine
-from spn.forensics.inquiry import SUSPICION_RATE, Search
-from spn.forensics.pattern_map import PatternMap, map_pattern
-from spn.forensics.photo_probe import PhotoProbe
-from spn.forensics.probe import Probe
-from spn.forensics.suspects import DOUBTFUL, RELIABLE, Region, Suspect, bare_regions, cloned_regions
-from spn.forensics.verdicts import Candidate
+from spn.forensics.identifying.identification import examine
+from spn.forensics.identifying.inquiry import SUSPICION_RATE, Search
+from spn.forensics.identifying.photo_probe import PhotoProbe
+from spn.forensics.identifying.probe import Probe
+from spn.forensics.identifying.verdicts import Candidate
+from spn.forensics.localizing.pattern_map import PatternMap, map_pattern
+from spn.forensics.localizing.suspects import (
+    DOUBTFUL,
+    RELIABLE,
+    Region,
+    Suspect,
+    bare_regions,
+    cloned_regions,
+)
 from spn.media.images import ImageLike
 from spn.prnu.blocks import summarise, to_pixels
 from spn.prnu.grey import to_grey

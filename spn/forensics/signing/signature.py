@@ -13,7 +13,7 @@ from typing import Self
 
 from hashing.keys import keystream
 from spn.errors import FormatError, InputError
-from spn.forensics.integrity_models import OWN_MODEL, SHIPPED
+from spn.forensics.signing.models import OWN_MODEL, SHIPPED
 from spn.storage import StrPath, write_atomically
 
 TEXT_PREFIX = "spn:"

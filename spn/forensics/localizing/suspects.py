@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage, special
 
-from spn.forensics.pattern_map import PatternMap
+from spn.forensics.localizing.pattern_map import PatternMap
 from spn.prnu.clones import find_twins
 from spn.prnu.correlation import BLOCK
-from spn.prnu.geometry import Box
+from spn.search.geometry import Box
 
 # A region lacks the pattern when both the network and a plain test say so.
 LEAST_LOGIT = 3.0

@@ -8,7 +8,15 @@ from itertools import product
 import cv2
 import numpy as np
 
-from spn.forensics.alignment import (
+from spn.forensics.cameras.camera import Camera
+from spn.forensics.cameras.clip_reference import weighted_residual
+from spn.forensics.extractors import identity
+from spn.forensics.identifying.inquiry import Inquiry
+from spn.media.video import Frame
+from spn.prnu.cleanup import remove_periodic
+from spn.prnu.fingerprint import Extractor
+from spn.search.geometry import Shape, Transform, warp
+from spn.search.steps import (
     SIDEWAYS,
     UPRIGHT,
     Alignment,
@@ -17,15 +25,7 @@ from spn.forensics.alignment import (
     scale_bands,
     try_sweep,
 )
-from spn.forensics.camera import Camera
-from spn.forensics.clip_reference import weighted_residual
-from spn.forensics.extractors import identity
-from spn.forensics.inquiry import Inquiry
-from spn.media.video import Frame
-from spn.prnu.cleanup import remove_periodic
-from spn.prnu.fingerprint import Extractor
-from spn.prnu.geometry import Shape, Transform, warp
-from spn.prnu.sweep import Sweep
+from spn.search.sweep import Sweep
 
 ANCHOR_TILT, MOST_TILT = 1.1, 2.2  # Degrees.
 MOST_SHIFT, LEAST_REACH = 0.04, 48  # Between frames: a share of the longer side, and in pixels.

@@ -3,8 +3,8 @@
 import numpy as np
 
 from spn.errors import InputError
-from spn.forensics.offers import Offer
-from spn.forensics.screening import Doubt
+from spn.forensics.cameras.offers import Offer
+from spn.forensics.cameras.screening import Doubt
 from spn.media.orientation import ORIENTATIONS, orient
 from spn.prnu.correlation import block_score
 from spn.prnu.fingerprint import Extractor

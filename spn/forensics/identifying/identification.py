@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from spn.errors import InputError
-from spn.forensics.camera import Camera
-from spn.forensics.clip_probe import ClipProbe
+from spn.forensics.cameras.camera import Camera
+from spn.forensics.identifying.clip_probe import ClipProbe
+from spn.forensics.identifying.inquiry import Inquiry, Search
+from spn.forensics.identifying.photo_probe import PhotoProbe
+from spn.forensics.identifying.probe import Probe
+from spn.forensics.identifying.verdicts import Identification
 from spn.forensics.inputs import Progress
-from spn.forensics.inquiry import Inquiry, Search
-from spn.forensics.photo_probe import PhotoProbe
-from spn.forensics.probe import Probe
-from spn.forensics.verdicts import Identification
 from spn.media.images import ImageLike, read_photo
 from spn.media.video import Clip, is_video
 

@@ -11,8 +11,8 @@ import scipy.fft
 import scipy.ndimage
 
 from spn.parallel import in_threads
-from spn.prnu.geometry import Transform, shrink
-from spn.prnu.sweep import Lead
+from spn.search.geometry import Transform, shrink
+from spn.search.sweep import Lead
 
 MOST_ZOOM = 3.0
 SIDE = 1400  # To which the longer side is shrunk.

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from spn.forensics.camera import Camera
-from spn.forensics.inquiry import SUSPICION_RATE, Evidence, Inquiry
-from spn.forensics.references import reference_objection
-from spn.forensics.verdicts import Candidate, Identification, Verdict, conclude
+from spn.forensics.cameras.camera import Camera
+from spn.forensics.cameras.references import reference_objection
+from spn.forensics.identifying.inquiry import SUSPICION_RATE, Evidence, Inquiry
+from spn.forensics.identifying.verdicts import Candidate, Identification, Verdict, conclude
 from spn.prnu.correlation import pce
 from spn.prnu.evenness import is_spread_evenly
-from spn.prnu.geometry import Transform
+from spn.search.geometry import Transform
 
 ALL_LISTED, BEST_LISTED = 20, 5  # PCE costs 20 times the score, so only listed cameras get one.
 
@@ -57,7 +57,7 @@ class Probe(ABC):
 
     def _measured(self, camera: Camera, candidate: Candidate) -> Candidate:
         assert candidate.transform
-        return replace(candidate, pce=pce(*self.pair(camera, candidate.transform)).pce)
+        return replace(candidate, pce=pce(*self.pair(camera, candidate.transform)))
 
     @functools.cached_property
     def _judged(self) -> list[tuple[Camera, Candidate]]:

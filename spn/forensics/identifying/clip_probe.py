@@ -8,21 +8,21 @@ from itertools import islice
 import numpy as np
 
 from spn.errors import InputError
-from spn.forensics import alignment
-from spn.forensics.camera import Camera
-from spn.forensics.clip_reference import MOST_FRAMES, frame_budget, weighted_residual
+from spn.forensics.cameras.camera import Camera
+from spn.forensics.cameras.clip_reference import MOST_FRAMES, frame_budget, weighted_residual
 from spn.forensics.extractors import identity
+from spn.forensics.identifying.inquiry import SUSPICION_RATE, Inquiry, Plan
+from spn.forensics.identifying.probe import Probe
+from spn.forensics.identifying.stabilized import FrameSet, Kept, Registration, register
+from spn.forensics.identifying.verdicts import Candidate, ClipSummary, Identification, Verdict
 from spn.forensics.inputs import MIN_SIDE, too_small
-from spn.forensics.inquiry import SUSPICION_RATE, Inquiry, Plan
-from spn.forensics.probe import Probe
-from spn.forensics.stabilized import FrameSet, Kept, Registration, register
-from spn.forensics.verdicts import Candidate, ClipSummary, Identification, Verdict
 from spn.media.video import Clip, Frame
 from spn.parallel import prefetched
 from spn.prnu.cleanup import remove_periodic, remove_still_scene
 from spn.prnu.correlation import pce
 from spn.prnu.fingerprint import Extractor
-from spn.prnu.geometry import Shape
+from spn.search import steps
+from spn.search.geometry import Shape
 
 LOOKS = (4, 16, 64)  # Frames after which the sum is searched, besides after the last.
 KEPT_FRAMES = 12  # The best ones, for registering one by one.
@@ -120,11 +120,11 @@ class ClipProbe(Probe):
         return [kept for *_, kept in best]
 
     def _look(self, *, thorough: bool) -> None:
-        plans: list[Plan] = [alignment.same_size_steps, alignment.single_scale_steps]
+        plans: list[Plan] = [steps.same_size_steps, steps.single_scale_steps]
         if self.inquiry.search == "none":
-            plans = [alignment.stored_grid_steps]
+            plans = [steps.stored_grid_steps]
         elif thorough:
-            plans.append(alignment.any_scale_steps)
+            plans.append(steps.any_scale_steps)
 
         def so_far(camera: Camera) -> np.ndarray:
             return self._sums[identity(camera.extractor)].residual(self._count)
@@ -133,7 +133,7 @@ class ClipProbe(Probe):
         for camera in self.inquiry.undecided:
             if earlier := self.inquiry.evidence.get(camera):
                 transform, *_, placements = earlier.alignment
-                again = alignment.measure(so_far(camera), camera.fingerprint, transform, placements)
+                again = steps.measure(so_far(camera), camera.fingerprint, transform, placements)
                 if self.inquiry.add(camera, again, replaces=earlier.false_alarm > SUSPICION_RATE):
                     self._counts[camera.name] = self._count
         for plan in plans:
@@ -154,7 +154,7 @@ class ClipProbe(Probe):
         else:
             sums = self._sum_for(camera).history(self._counts[camera.name])
         overlap = candidate.transform.overlap
-        curve = tuple((n, pce(*overlap(total, camera.fingerprint)).pce) for n, total in sums)
+        curve = tuple((n, pce(*overlap(total, camera.fingerprint))) for n, total in sums)
         return replace(candidate, pce=curve[-1][1], curve=curve)
 
     def _without_trace(self, camera: Camera) -> tuple[Verdict, str]:

@@ -5,17 +5,17 @@ import math
 
 import numpy as np
 
-from spn.forensics import alignment
-from spn.forensics.camera import Camera
+from spn.forensics.cameras.camera import Camera
 from spn.forensics.extractors import identity
+from spn.forensics.identifying.inquiry import Inquiry
+from spn.forensics.identifying.probe import Probe
+from spn.forensics.identifying.verdicts import Verdict
 from spn.forensics.inputs import check_size, size_text
-from spn.forensics.inquiry import Inquiry
-from spn.forensics.probe import Probe
-from spn.forensics.verdicts import Verdict
 from spn.media.images import Photo
 from spn.prnu.fingerprint import predicted_score
-from spn.prnu.geometry import Shape
 from spn.prnu.visibility import Visibility, visibility
+from spn.search import steps
+from spn.search.geometry import Shape
 
 MOST_USELESS = 0.75  # Share of dark, saturated and smooth blocks beyond which no prediction holds.
 
@@ -29,9 +29,9 @@ class PhotoProbe(Probe):
         self.inquiry = inquiry
         self._residuals: dict[str, np.ndarray] = {}
         if inquiry.search == "none":
-            inquiry.run(alignment.stored_grid_steps, self.shape, self.residual)
+            inquiry.run(steps.stored_grid_steps, self.shape, self.residual)
         else:
-            inquiry.run(alignment.same_size_steps, self.shape, self.residual)
+            inquiry.run(steps.same_size_steps, self.shape, self.residual)
             inquiry.run(self._crop_and_scale_steps, self.shape, self.residual)
 
     def residual(self, camera: Camera) -> np.ndarray:
@@ -39,12 +39,10 @@ class PhotoProbe(Probe):
             self._residuals[key] = camera.extractor.probe(self.pixels)
         return self._residuals[key]
 
-    def _crop_and_scale_steps(self, probe: Shape, sensor: Shape) -> list[alignment.Step]:
+    def _crop_and_scale_steps(self, probe: Shape, sensor: Shape) -> list[steps.Step]:
         if self.inquiry.search == "auto" and sorted(probe) == sorted(sensor):
             return []
-        return alignment.single_scale_steps(probe, sensor) + alignment.any_scale_steps(
-            probe, sensor
-        )
+        return steps.single_scale_steps(probe, sensor) + steps.any_scale_steps(probe, sensor)
 
     def _without_trace(self, camera: Camera) -> tuple[Verdict, str]:
         found = self.inquiry.evidence.get(camera)

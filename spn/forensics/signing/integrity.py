@@ -6,8 +6,8 @@ from typing import Literal
 from hashing.contract import Comparison
 from hashing.keys import PUBLIC_KEY
 from spn.errors import FormatError, InputError
-from spn.forensics.integrity_models import OWN_MODEL, HashModel, load_model
-from spn.forensics.integrity_signature import Signature
+from spn.forensics.signing.models import OWN_MODEL, HashModel, load_model
+from spn.forensics.signing.signature import Signature
 from spn.media.images import ImageLike, Photo, read_photo
 from spn.storage import StrPath
 

@@ -9,7 +9,10 @@ from dataclasses import replace
 import numpy as np
 
 from spn.errors import InputError, SpnError
-from spn.forensics.camera import Camera, Finding, provisional_name
+from spn.forensics.cameras.camera import Camera, Finding, provisional_name
+from spn.forensics.cameras.offers import Content, Offer, gather
+from spn.forensics.cameras.screening import Doubt, Screen
+from spn.forensics.cameras.strays import judge
 from spn.forensics.extractors import companions, load_extractor
 from spn.forensics.inputs import (
     MIN_SIDE,
@@ -21,9 +24,6 @@ from spn.forensics.inputs import (
     size_text,
     too_small,
 )
-from spn.forensics.offers import Content, Offer, gather
-from spn.forensics.screening import Doubt, Screen
-from spn.forensics.strays import judge
 from spn.media.files import list_photos
 from spn.media.images import read_photo
 from spn.parallel import read_ahead

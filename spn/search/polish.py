@@ -12,7 +12,7 @@ import numba
 import numpy as np
 
 from spn.parallel import over_rows
-from spn.prnu.geometry import Transform
+from spn.search.geometry import Transform
 
 TILES = 8  # Along each side.
 FINENESS = 4  # Shifts tried within one pixel.

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from spn.prnu.correlation import block_score
-from spn.prnu.geometry import TURNS, Shape, Transform
-from spn.prnu.polish import corrections, polish
-from spn.prnu.sweep import Lead, Sweep, scan
-from spn.prnu.zoom import ZoomSearch
+from spn.search.geometry import TURNS, Shape, Transform
+from spn.search.polish import corrections, polish
+from spn.search.sweep import Lead, Sweep, scan
+from spn.search.zoom import ZoomSearch
 
 MOST_SCALE = 2.0
 MOST_STRETCH = 1.4  # From 4:3 to 16:9 and back.

@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from spn.forensics.alignment import Alignment, Step
-from spn.forensics.camera import Camera
+from spn.forensics.cameras.camera import Camera
 from spn.forensics.extractors import identity
 from spn.forensics.inputs import Progress
-from spn.prnu.geometry import Shape
+from spn.search.geometry import Shape
+from spn.search.steps import Alignment, Step
 
 Search = Literal["auto", "none", "full"]
 Plan = Callable[[Shape, Shape], list[Step]]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from spn.errors import InputError, SpnError
-from spn.forensics.clip_reference import clip_reference
+from spn.forensics.cameras.clip_reference import clip_reference
 from spn.forensics.extractors import companions
 from spn.forensics.inputs import Images, each_image, is_fleeting, sample_digest
 from spn.media.files import list_media

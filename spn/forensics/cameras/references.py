@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from spn.forensics.camera import Camera
+from spn.forensics.cameras.camera import Camera
 from spn.forensics.extractors import WaveletExtractor
 from spn.prnu.cleanup import flatten_peaks
 from spn.prnu.copies import cosine, is_copy, suspects
 from spn.prnu.correlation import BLOCK, normalised_sum
-from spn.prnu.geometry import Box
 from spn.prnu.sketch import block_moments, corners, grey_sample, look_alike, sampled, scenery
+from spn.search.geometry import Box
 
 # Scores on the sample: of the references that are above suspicion, and of one that stands alone.
 CONFIRMING, DOMINANT = 4.0, 6.0

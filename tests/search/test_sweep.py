@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from spn.forensics.alignment import try_sweep
-from spn.prnu import sweep as sweeps
 from spn.prnu.correlation import correlation
-from spn.prnu.geometry import TURNS, Transform
-from spn.prnu.sweep import Sweep, scan
+from spn.search import sweep as sweeps
+from spn.search.geometry import TURNS, Transform
+from spn.search.steps import try_sweep
+from spn.search.sweep import Sweep, scan
 
 SENSOR = np.random.default_rng(0).standard_normal((240, 320), np.float32)
 turns = st.sampled_from(TURNS)

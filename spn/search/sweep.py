@@ -17,7 +17,7 @@ import numpy as np
 import scipy.fft
 
 from spn.parallel import in_threads
-from spn.prnu.geometry import Shape, Transform, shrink, warp
+from spn.search.geometry import Shape, Transform, shrink, warp
 
 STEP = 3.6  # Pixels by which the probe's diagonal changes from one scale or tilt to the next.
 OVERSAMPLING = 1.3  # Of the probe, so that linear interpolation will do for each scale.

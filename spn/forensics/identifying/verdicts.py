@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from spn.prnu.geometry import Transform
+from spn.search.geometry import Transform
 
 Verdict = Literal["match", "no_match", "inconclusive"]
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from spn.errors import InputError, SpnError
 from spn.forensics.extractors import load_extractor
+from spn.forensics.grouping.same_size import SameSize
 from spn.forensics.inputs import (
     MIN_SIDE,
     Images,
@@ -18,7 +19,6 @@ from spn.forensics.inputs import (
     size_text,
     too_small,
 )
-from spn.forensics.same_size import SameSize
 from spn.media.files import list_photos
 from spn.media.images import Photo, read_photo
 from spn.media.video import is_video

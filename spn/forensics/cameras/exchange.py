@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from spn.errors import FormatError, InputError
-from spn.forensics.camera import Camera, provisional_name
+from spn.forensics.cameras.camera import Camera, provisional_name
 from spn.forensics.extractors import WaveletExtractor
 from spn.forensics.inputs import MIN_SIDE
 from spn.media.images import MAX_PIXELS

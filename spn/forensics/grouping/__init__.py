@@ -1,0 +1,1 @@
+"""Which photos came from one camera?"""

@@ -1,0 +1,1 @@
+"""Where is a camera's pattern missing?"""

@@ -1,0 +1,1 @@
+"""Is a copy still the photo that was signed?"""

@@ -1,0 +1,1 @@
+"""How a probe lies on a sensor: the geometry, and the search for it on plain arrays."""
