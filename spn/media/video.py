@@ -71,12 +71,13 @@ class Clip:
 
     def __init__(self, path: StrPath) -> None:
         self.path, self.length, self.frames_read, self.damaged = path, 0, 0, False
-        self._keys = 0
+        self._keys = hidden = 0
         with self._opened() as stream:
             for packet in self._packets(stream):
-                self.length += 1
+                self.length += not packet.is_discard
+                hidden += packet.is_discard  # By an edit list.
                 self._keys += packet.is_keyframe
-            self.damaged |= self.length < stream.frames
+            self.damaged |= self.length + hidden < stream.frames
         first = self._first_of_usual_size()
         if first is None:
             raise InputError(f"{path} is truncated or damaged: no frame could be decoded")
@@ -92,7 +93,7 @@ class Clip:
             if (frame.height, frame.width) == self.shape:
                 given.append(frame.pts)
                 yield _to_frame(frame)
-        keys_read, wanted, others = self.frames_read, most - len(given), self.length - self._keys
+        keys_read, wanted, others = self.frames_read, most - len(given), max(self.length - self._keys, 0)
         if not others or not wanted or self._keys > most:
             return
         step = min(max(1, others // wanted), DECODED_PER_FRAME)

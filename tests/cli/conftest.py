@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 import spn
 from spn.datasets.scenes import bundled_scenes
@@ -19,4 +20,7 @@ def copies(tmp_path, monkeypatch):
         copy = photo.copy()
         copy[40:120, 40:120] >>= 3 * (number % 2)
         Image.fromarray(copy).save(f"copies/{number}.jpg", quality=85 + number)
-    return sorted(Path("copies").iterdir())
+    # The last digits of a distance depend on the threads, and rows are compared across processes.
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    with threadpool_limits(1, "blas"):
+        yield sorted(Path("copies").iterdir())

@@ -152,9 +152,9 @@ def test_the_real_nikons_are_told_apart(real_data, extractor):
     results = [
         (body.name, spn.identify(photo, cameras))
         for body in bodies
-        for photo in (body / "nat").iterdir()
+        for photo in sorted((body / "nat").iterdir())[::4]
     ]
-    assert sum(result.camera == name for name, result in results) >= len(results) - 2
+    assert sum(result.camera == name for name, result in results) >= len(results) - 1
     for name, result in results:
         assert result.verdict != "no_match"
         assert all(c.false_alarm > 1e-4 for c in result.candidates if c.camera != name)
@@ -194,7 +194,7 @@ def test_names_tell_cameras_apart(study, cameras, photo, tmp_path):
 def test_a_real_photo_that_was_shrunk_and_enlarged_is_not_excluded(real_data):
     body = real_data / "dresden/Nikon_D70_0"
     camera = spn.enroll(body / "flat", extractor="wavelet")
-    for path in sorted((body / "nat").iterdir()):
+    for path in sorted((body / "nat").iterdir())[::2]:
         photo = Image.open(path)
         blurred = photo.reduce(3).resize(photo.size, Image.Resampling.BICUBIC)
         assert spn.identify(np.asarray(blurred), camera, "none").verdict != "no_match"

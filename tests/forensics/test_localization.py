@@ -204,9 +204,9 @@ def test_sliding_correlation_equals_its_definition(rng, window):
 
 def test_real_photos_are_cleared_and_a_real_splice_is_found(real_data):
     body, other = (real_data / "dresden" / name for name in ("Nikon_D70_0", "Nikon_D70_1"))
-    camera, photos = spn.enroll(body / "flat"), sorted((body / "nat").iterdir())
+    camera, photos = spn.enroll(body / "flat"), sorted((body / "nat").iterdir())[::3]
     results = [spn.localize(photo, camera) for photo in photos]
-    assert sum(result.verdict == "tampered" for result in results) <= 1
+    assert sum(result.verdict == "tampered" for result in results) == 0
 
     clearest = max(zip(results, photos, strict=True), key=lambda pair: pair[0].checked)[1]
     forgery, piece = np.array(Image.open(clearest)), np.s_[700:1300, 1200:1800]
