@@ -64,7 +64,7 @@ def main() -> None:
         worker = Path(__file__).with_name("prnu_python_worker.py")
         script = args.peer_python, worker, args.peer, Path(scratch, "peer.npy"), probe
         peer = json.loads(subprocess.check_output([*script, *flats]))
-        test, peer_process = peer["extract"] + peer["compare"], seconds(process(*script))
+        test = peer["extract"] + peer["compare"]
 
         for extractor in ("wavelet", "universal"):
             print(extractor)
@@ -74,7 +74,8 @@ def main() -> None:
             show("enroll ten photos", seconds(enroll, 1), peer["enroll"])
             show("test, no search", seconds(partial(spn.identify, probe, right, "none")), test)
             command = process(sys.executable, "-m", "spn", "identify", probe, "--camera", stored)
-            show("  as a process", seconds(command, 5), peer_process)
+            turns = [(seconds(command, 1), seconds(process(*script), 1)) for _ in range(3)]
+            show("  as a process", *np.min(turns, axis=0))
             for search in ("auto", "full"):
                 ours = seconds(partial(spn.identify, probe, wrong, search))
                 show(f"wrong camera, search {search}", ours, test)

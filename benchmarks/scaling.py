@@ -24,6 +24,7 @@ from spn.datasets.scenes import bundled_scenes
 # 0.3, 6, 12 and 50 MP, and 6 MP with two prime sides.
 SHAPES = ((480, 640), (2000, 3000), (2003, 3001), (3024, 4032), (6144, 8160))
 USUAL = SHAPES[1]
+ROOT = Path(__file__).parents[1]
 
 
 def photo(shape: tuple[int, int], number: int, sensor: int = 0) -> np.ndarray:
@@ -53,8 +54,9 @@ def timed(work: Callable[..., object], *arguments: object) -> str:
 
 
 def run(*arguments: object) -> None:
-    done = subprocess.run([sys.executable, "-m", *map(str, arguments)], capture_output=True)
-    if done.returncode == 2:
+    module = ["-m"] * (arguments[0] == "spn")
+    done = subprocess.run([sys.executable, *module, *map(str, arguments)], capture_output=True)
+    if done.returncode == 2 or (done.returncode and not module):
         sys.exit(done.stderr.decode())
 
 
@@ -127,13 +129,11 @@ def clips(folder: Path) -> None:
 
 
 def hydra(folder: Path) -> None:
-    print("Hydra entry points, with debug=smoke and with their defaults")
+    print("Hydra entry points with debug=smoke")
     tasks = ("identification", "localization", "video", "hashing")
     for entry, *choice in [("train",), *(("evaluate", f"task={task}") for task in tasks)]:
-        common = f"spn.experiments.{entry}", *choice, f"hydra.run.dir={folder}/${{now:%f}}"
-        print(
-            " ", entry, *choice, timed(run, *common, "debug=smoke"), timed(run, *common), flush=True
-        )
+        common = ROOT / f"{entry}.py", *choice, f"hydra.run.dir={folder}/${{now:%f}}"
+        print(" ", entry, *choice, timed(run, *common, "debug=smoke"), flush=True)
 
 
 if __name__ == "__main__":

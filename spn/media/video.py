@@ -93,7 +93,11 @@ class Clip:
             if (frame.height, frame.width) == self.shape:
                 given.append(frame.pts)
                 yield _to_frame(frame)
-        keys_read, wanted, others = self.frames_read, most - len(given), max(self.length - self._keys, 0)
+        keys_read, wanted, others = (
+            self.frames_read,
+            most - len(given),
+            max(self.length - self._keys, 0),
+        )
         if not others or not wanted or self._keys > most:
             return
         step = min(max(1, others // wanted), DECODED_PER_FRAME)

@@ -32,6 +32,8 @@ class TiledNetwork:
         )
         self.network = network.for_inference().to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.tile = tile or TILE[self.device.type]
+        # Once it has freed a block this large, glibc reuses the tiles' buffers: fewer page faults.
+        np.empty(32_000_000, np.uint8)
 
     def __call__(self, pixels: np.ndarray) -> np.ndarray:
         """(H, W) or (H, W, 3) integer pixels to an (H, W) float32 residual."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spn.parallel import in_threads
 from spn.prnu.correlation import block_score
 from spn.search.geometry import TURNS, Shape, Transform
 from spn.search.polish import corrections, polish
@@ -18,7 +19,7 @@ from spn.search.zoom import ZoomSearch
 MOST_SCALE = 2.0
 MOST_STRETCH = 1.4  # From 4:3 to 16:9 and back.
 BAND = 1.26  # Ratio of the scales at the two ends of one sweep.
-WORK_PER_PIXEL = 190  # FFT pixels that the search over all scales may spend on one sensor pixel.
+WORK_PER_PIXEL = 130  # FFT pixels that the search over all scales may spend on one sensor pixel.
 SINGLE_SCALE_WORK = 1.4e8
 SPECTRA_CELLS = 50_000_000  # Held at once, when cameras share a sweep.
 LEADS = 2
@@ -50,7 +51,7 @@ def same_size_steps(probe: Shape, sensor: Shape) -> list[Step]:
     return [
         *stored_grid_steps(probe, sensor),
         partial(_try_each, [turn for turn in turns if turn != TURNS[0]]),
-        partial(_try_zoom, turns),
+        *(partial(_try_zoom, turns, fineness) for fineness in (1, 0.5)),
     ]
 
 
@@ -136,12 +137,16 @@ def _try_each(
 
 
 def _try_zoom(
-    turns: Sequence[Transform], residual: np.ndarray, fingerprints: Sequence[np.ndarray]
+    turns: Sequence[Transform],
+    fineness: float,
+    residual: np.ndarray,
+    fingerprints: Sequence[np.ndarray],
 ) -> list[Alignment | None]:
-    search = ZoomSearch(residual, turns)
+    search = ZoomSearch(residual, turns, fineness)
+    leads = in_threads(search.leads, fingerprints, residual.size)
     return [
-        _follow(search.leads(fingerprint), search, residual, fingerprint, tilted=False)
-        for fingerprint in fingerprints
+        _follow(own, search, residual, fingerprint, tilted=False)
+        for own, fingerprint in zip(leads, fingerprints, strict=True)
     ]
 
 

@@ -8,7 +8,7 @@ from itertools import product
 import cv2
 import numpy as np
 import scipy.fft
-import scipy.ndimage
+from numpy.lib.stride_tricks import sliding_window_view
 
 from spn.parallel import in_threads
 from spn.search.geometry import Transform, shrink
@@ -16,23 +16,23 @@ from spn.search.sweep import Lead
 
 MOST_ZOOM = 3.0
 SIDE = 1400  # To which the longer side is shrunk.
-CENTRES = tuple(
-    product((-2.6, -1.3, 0, 1.3, 2.6), repeat=2)
-)  # Cameras round the corner of their crop.
+CENTRES = tuple(product((-1.1, 0, 1.1), repeat=2))  # Cameras round the corner of their crop.
 DENSITY = 0.6  # Samples for each pixel at the outer radius.
 
 
 class ZoomSearch:
     """One probe's residual, ready to be tried against fingerprints of its own size.
 
+    At half the `fineness` it costs a quarter, and allows the centre to be twice as far off.
+
     Attributes:
         resolution: Share of the sensor's grid at which the search runs.
         placements: How many (turn, centre, zoom) are tried.
     """
 
-    def __init__(self, residual: np.ndarray, turns: Sequence[Transform]) -> None:
+    def __init__(self, residual: np.ndarray, turns: Sequence[Transform], fineness: float) -> None:
         self._shape, self._turns = residual.shape, turns
-        self.resolution = min(0.7, SIDE / max(residual.shape))
+        self.resolution = fineness * min(0.7, SIDE / max(residual.shape))
         outer = 0.42 * math.hypot(*residual.shape) * self.resolution
         self._step = 1 / (DENSITY * outer)
         self._zooms = math.ceil(math.log(MOST_ZOOM) / self._step)
@@ -61,7 +61,8 @@ class ZoomSearch:
         scores = scipy.fft.irfft(self._probe @ targets.swapaxes(1, 2), self._rings, axis=0)
         scores = scores[: self._zooms]  # (zoom, centre, turn)
         # The noise grows with the zoom, as fewer of the fingerprint's pixels are spread wider.
-        power = scipy.ndimage.median_filter(np.mean(scores**2, axis=(1, 2)), 65)
+        each = np.pad(np.mean(scores**2, axis=(1, 2)), 32, "reflect")
+        power = np.median(sliding_window_view(each, 65), axis=1)
         scores /= np.sqrt(power)[:, None, None] + 1e-30
 
         leads = []
