@@ -1,0 +1,28 @@
+"""Files that format version 1 wrote, from a planted pattern. They must never be regenerated."""
+
+from pathlib import Path
+
+import pytest
+
+import spn
+from spn.networks.weights import Weights
+
+STORED = Path(__file__).with_name("stored")
+PROBE = STORED / "probe.png"
+
+
+@pytest.mark.parametrize(("name", "pce"), [("camera-1", 5204.8), ("learned-camera-1", 3421.9)])
+def test_a_stored_camera_gives_the_score_it_gave_and_takes_more_photos(name, pce):
+    camera = spn.Camera.load(STORED / f"{name}.spn")
+    result = spn.identify(PROBE, camera)
+    assert (result.camera, len(camera.findings)) == ("planted", 4)
+    assert result.candidates[0].pce == pytest.approx(pce, rel=1e-3)
+    assert spn.identify(PROBE, camera.classical()).camera == "planted"
+    assert len(spn.enroll(PROBE, add_to=camera).references) == 5
+
+
+def test_stored_weights_are_those_in_the_camera():
+    weights = Weights.load(STORED / "weights-1.safetensors")
+    assert (
+        weights.digest == spn.Camera.load(STORED / "learned-camera-1.spn").extractor.weights.digest
+    )
