@@ -1,4 +1,7 @@
-"""Files that format version 1 wrote, from a planted pattern. They must never be regenerated."""
+"""Files that format version 1 wrote, from a planted pattern and a tiny untrained network.
+
+They must never be regenerated.
+"""
 
 from pathlib import Path
 
@@ -15,7 +18,7 @@ PROBE = STORED / "probe.png"
 def test_a_stored_camera_gives_the_score_it_gave_and_takes_more_photos(name, pce):
     camera = spn.Camera.load(STORED / f"{name}.spn")
     result = spn.identify(PROBE, camera)
-    assert (result.camera, len(camera.findings)) == ("planted", 4)
+    assert (camera.name, len(camera.findings)) == ("planted", 4)
     assert result.candidates[0].pce == pytest.approx(pce, rel=1e-3)
     assert spn.identify(PROBE, camera.classical()).camera == "planted"
     assert len(spn.enroll(PROBE, add_to=camera).references) == 5

@@ -8,14 +8,14 @@ smoke: ${smoke}
 # casia1, rtd, or any pairs.csv or folder that holds one. Names are looked up under data_root too.
 # null simulates forgeries instead.
 data: null
-pairs: null # at most this many; null means all real pairs, or 40 simulated ones
+pairs: null # at most this many; null means all that are installed real pairs, or 40 simulated ones
 
 # Simulated forgeries only.
 photos: null # one or more folders of originals; null uses scikit-image's samples
 kinds: [insertion, copy_move, removal, recolouring, background]
 areas: [0.02, 0.15] # edited share of the picture
 
-methods: null # such as [default, phash]; null means all
+methods: null # such as [default, phash]; null means all that are installed
 model: mv_shps # or a file from `train.py experiment=mv_shps`
 default_model: default # or a file from `train.py experiment=cell_hash`
 calibration_share: 0.25 # originals that set the thresholds that do not ship, and are not tested

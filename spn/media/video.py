@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -166,12 +166,14 @@ class Clip:
     def _opened(self) -> Iterator["av.VideoStream"]:
         import av
 
+        # Phones write tags in other encodings than UTF-8. PyAV accepts them by itself from 19 on.
+        tags: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
         try:
             if not Path(self.path).stat().st_size:
                 raise InputError(f"{self.path} is empty")
             with (
                 Path(self.path).open("rb") as file,
-                av.open(file, "r", container_options=_OPTIONS, metadata_errors="replace") as movie,
+                av.open(file, "r", container_options=_OPTIONS, **tags) as movie,
             ):
                 stream = movie.streams.best("video")
                 if not isinstance(stream, av.VideoStream) or stream.codec_context is None:

@@ -155,6 +155,12 @@ def test_a_transport_stream_is_found_and_its_usual_size_is_read(stills, clip, tm
     assert spn.identify(path, stills).camera == "stills"
 
 
+def test_tags_need_not_be_utf8(clip):
+    path = clip(steady(0, 2))
+    path.write_bytes(path.read_bytes().replace(b"VideoHandler", b"Vid\xe9oHandler"))
+    assert Clip(path).length == 2
+
+
 def test_a_playlist_is_not_followed(stills, clip, tmp_path):
     clip(steady(0), "part.mp4")
     (playlist := tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile part.mp4\n")

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from spn.errors import InputError, MissingDataError
 from spn.forensics.signing.integrity import sign, verify
 from spn.forensics.signing.models import load_model
 
+PEERS = {"phash": "imagehash", "pdq": "pdqhash"}
 METHODS = (
     "default",
     "mv_shps",
@@ -115,6 +117,11 @@ class Contest:
                 return _binary(_peer(name))
         projection = self._arrays[name.replace("mv_shps_", "projection.")]
         return _regional(replace(self.mv_shps, projection=projection))
+
+
+def installed_methods() -> list[str]:
+    """All rows but those of peers whose optional packages are absent."""
+    return [name for name in METHODS if name not in PEERS or find_spec(PEERS[name])]
 
 
 def _signing(model: str) -> Method:

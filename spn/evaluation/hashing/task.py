@@ -14,7 +14,7 @@ from spn.datasets.operations import Operation, paper_operations
 from spn.datasets.pairs import Pair, find_pairs, simulate_pairs, split_by_source
 from spn.errors import InputError
 from spn.evaluation.hashing import figures
-from spn.evaluation.hashing.methods import METHODS, Contest
+from spn.evaluation.hashing.methods import Contest, installed_methods
 from spn.evaluation.metrics import Roc
 from spn.evaluation.tables import csv_rows, show_table
 
@@ -64,7 +64,9 @@ def evaluate_hashing(
 
     operations = paper_operations(mild_sharpening=mild_sharpening)
     originals = (pair.read()[0] for pair in calibration)
-    contest = Contest(METHODS if methods is None else methods, model, default_model, originals)
+    contest = Contest(
+        installed_methods() if methods is None else methods, model, default_model, originals
+    )
     log.info("Measuring %d pairs for thresholds and %d for testing", len(calibration), len(test))
     known = _measure(contest, calibration, operations)
     distances = _measure(contest, test, operations)
