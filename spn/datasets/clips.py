@@ -26,8 +26,9 @@ def write_clip(
     with av.open(str(path), "w") as movie:
         stream = movie.add_stream(codec, 30, options)
         assert isinstance(stream, av.VideoStream)
-        stream.height, stream.width = first.shape[:2]
-        stream.pix_fmt, stream.thread_count = pixel_format, 1
+        encoder = stream.codec_context
+        encoder.height, encoder.width = first.shape[:2]
+        encoder.pix_fmt, encoder.thread_count = pixel_format, 1
         for pixels in itertools.chain([first], frames):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format="rgb24")
             movie.mux(stream.encode(frame))

@@ -124,7 +124,7 @@ class Clip:
         """Every frame, or only every `key_step`-th key frame."""
         with self._opened() as stream:
             # Damage must raise an error at its own packet, which frame threads would delay.
-            stream.thread_type = "SLICE"
+            stream.codec_context.thread_type = "SLICE"
             stream.codec_context.options = {"err_detect": "explode"}
             packets = self._packets(stream)
             if key_step:
@@ -180,7 +180,7 @@ class Clip:
                     raise InputError(f"{self.path} holds no video that can be decoded")
                 if stream.disposition & av.stream.Disposition.attached_pic:
                     raise InputError(f"{self.path} holds a cover picture, and no video")
-                if stream.width * stream.height > MAX_FRAME_PIXELS:
+                if stream.codec_context.width * stream.codec_context.height > MAX_FRAME_PIXELS:
                     limit = MAX_FRAME_PIXELS // 10**6
                     raise InputError(f"{self.path} has frames over the limit of {limit} megapixels")
                 yield stream

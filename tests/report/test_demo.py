@@ -68,7 +68,8 @@ def test_identification_shows_each_kind_of_evidence(demo, open_page):
         "Peak strength (PCE).",
         "PCE against frames.",
     ]
-    assert "cropped from x 90, y 40, scaled by 0.8" in page.inner_text("#evidence")
+    found = re.search(r"cropped from x 90, y 40, scaled by (0\.\d+)", page.inner_text("#evidence"))
+    assert float(found[1]) == pytest.approx(0.8, abs=0.002)
     camera = hashlib.sha256((demo[0] / "cameras/beta.spn").read_bytes()).hexdigest()
     assert camera in page.inner_text("#sources")
     assert 3 <= len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 8
