@@ -13,7 +13,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from spn.errors import FormatError, OutputError
+from spn.errors import FormatError, InputError, OutputError
 
 StrPath = str | os.PathLike[str]
 
@@ -47,6 +47,15 @@ def write_atomically(
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise OutputError(f"{path} could not be written: {error.strerror}") from error
+
+
+def file_digest(path: StrPath) -> str:
+    """SHA-256 of a file."""
+    try:
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"{path} could not be read: {error.strerror}") from error
 
 
 def digest_of(arrays: Mapping[str, np.ndarray], fields: Mapping[str, Any]) -> str:

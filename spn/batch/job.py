@@ -112,12 +112,3 @@ class Job(ABC):
         # Through JSON, so that a row is the same whether it is fresh or resumed.
         row = json.loads(json.dumps({"file": str(request.file), **outcome.row}))
         return outcome._replace(row=row)
-
-
-def file_digest(path: Path) -> str:
-    """SHA-256 of a file."""
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise InputError(f"{path} could not be read: {error.strerror}") from error

@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from spn.batch.formats import Csv, JsonLines, format_of
-from spn.batch.job import Job, file_digest
+from spn.batch.job import Job
 from spn.errors import FormatError, InputError, OutputError, SpnError
 from spn.report.text import Row
+from spn.storage import file_digest
 
 FORMAT_VERSION = 1
 _TABLES = {"run": "identity", "rows": "number INTEGER PRIMARY KEY, row, stamp", "started": "file"}

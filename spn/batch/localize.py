@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from spn.batch.inputs import as_paths
-from spn.batch.job import Job, Outcome, Progress, Request, file_digest
+from spn.batch.job import Job, Outcome, Progress, Request
 from spn.batch.sources import camera_sources
 from spn.forensics.cameras.camera import Camera
 from spn.forensics.extractors import MODELS
@@ -17,7 +17,7 @@ from spn.report.contents import Exhibit, Source
 from spn.report.match import match_evidence
 from spn.report.pictures import page_copy
 from spn.report.text import Row, boxes
-from spn.storage import StrPath
+from spn.storage import StrPath, file_digest
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spn.batch.inputs import Inputs
-from spn.batch.job import Job, file_digest
+from spn.batch.job import Job
 from spn.errors import SpnError
 from spn.media.formats import PHOTO_SUFFIXES
 from spn.media.video import VIDEO_SUFFIXES
 from spn.report.text import Row
+from spn.storage import file_digest
 
 if TYPE_CHECKING:
     from spn.batch.run import BatchRun

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from spn.batch.job import file_digest
 from spn.forensics.cameras.camera import Camera
 from spn.forensics.extractors import NetworkExtractor
 from spn.prnu.fingerprint import Extractor
 from spn.report.contents import Source
+from spn.storage import file_digest
 
 
 def camera_sources(cameras: Mapping[Path, Camera]) -> list[Source]:

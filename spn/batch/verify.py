@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from spn.batch.job import Job, Outcome, Progress, Request, file_digest
+from spn.batch.job import Job, Outcome, Progress, Request
 from spn.errors import InputError, SpnError
 from spn.forensics.signing.integrity import verify_with_photo
 from spn.forensics.signing.models import OWN_MODEL, HashModel, load_model
@@ -19,7 +19,7 @@ from spn.report.changes import change_picture
 from spn.report.contents import Exhibit, Source
 from spn.report.pictures import page_copy
 from spn.report.text import Row, boxes
-from spn.storage import StrPath
+from spn.storage import StrPath, file_digest
 
 
 @dataclass(frozen=True)

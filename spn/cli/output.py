@@ -75,7 +75,7 @@ class Batch:
         from spn.batch.inputs import Inputs
 
         inputs = Inputs(paths, videos=videos, also_read=also_read)
-        self.paths, self.as_json, self.failed = paths, as_json, False
+        self.as_json, self.failed = as_json, False
         self.files, self.protect, self.destinations = (
             inputs.files,
             inputs.protect,
@@ -98,9 +98,9 @@ class Batch:
                     print(json.dumps(row), flush=True)
                 yield row
 
-    def finish(self, status: int = 0) -> None:
-        """Exit with `status`, or with 2 if any input failed."""
-        raise typer.Exit(FAILED if self.failed else status)
+    def finish(self) -> None:
+        """Exit with 0, or with 2 if any input failed."""
+        raise typer.Exit(FAILED if self.failed else 0)
 
     def _fail(self, file: object, error: object) -> None:
         self.failed = True

@@ -19,6 +19,7 @@ from spn.media.files import list_files
 from spn.media.images import read_pixels
 from spn.media.video import VIDEO_SUFFIXES
 from spn.search.geometry import Transform
+from spn.storage import file_digest
 
 # VISION also holds copies from YouTube and WhatsApp, and two clips that are not native.
 NOT_NATIVE = ("YT_", "WA_", "D03_V_flat_still_0002", "D19_V_flat_move_0002")
@@ -89,7 +90,7 @@ def _own_clips(split: Split) -> Iterator[Recording]:
     folder = split.device.videos
     for path in list_files([folder], VIDEO_SUFFIXES, "videos") if folder else ():
         if not ("_V_" in path.name and any(mark in path.name for mark in NOT_NATIVE)):
-            yield Recording(path.name, path, _digest(path))
+            yield Recording(path.name, path, file_digest(path))
 
 
 def _simulated_clips(
@@ -119,7 +120,7 @@ def _simulated_clips(
             key_interval=1 if group else 5,
         )
         photos = tuple(shot.sha256 for shot in group)
-        yield Recording(f"simulated {number}", path, _digest(path), transform, photos)
+        yield Recording(f"simulated {number}", path, file_digest(path), transform, photos)
 
 
 def _pan(split: Split, frames: int, number: int) -> Iterator[np.ndarray]:
@@ -129,8 +130,3 @@ def _pan(split: Split, frames: int, number: int) -> Iterator[np.ndarray]:
     scene = random_view(bundled_scenes(), (height, width + PAN * frames), rng)
     for frame in range(frames):
         yield split.device.shoot(scene[:, PAN * frame :][:, :width].copy(), rng)
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,12 +1,12 @@
 """The digests of a dataset's files as they were downloaded, in the format of `sha256sum`."""
 
-import hashlib
 import re
 from pathlib import Path
 
 from spn.errors import InputError
 from spn.media.images import read_pixels
 from spn.media.video import Clip, is_video
+from spn.storage import file_digest
 
 FILE_NAME = "SHA256SUMS"
 
@@ -21,7 +21,7 @@ class Manifest:
         self.digests = {name: digest for digest, name in lines}
 
     def add(self, *names: str) -> None:
-        digests = {name: _digest(self.root / name) for name in names}
+        digests = {name: file_digest(self.root / name) for name in names}
         lines = [f"{d}  {name}\n" for name, d in digests.items() if self.digests.get(name) != d]
         with self._path.open("a", encoding="utf-8", newline="\n") as file:
             file.write("".join(lines))
@@ -30,7 +30,7 @@ class Manifest:
     def holds(self, name: str) -> bool:
         """Whether the file is listed, and still what it was."""
         path = self.root / name
-        return name in self.digests and path.is_file() and _digest(path) == self.digests[name]
+        return name in self.digests and path.is_file() and file_digest(path) == self.digests[name]
 
 
 def verify_media(path: Path) -> None:
@@ -39,8 +39,3 @@ def verify_media(path: Path) -> None:
         read_pixels(path)
     elif Clip(path).damaged:
         raise InputError(f"{path} is truncated or damaged")
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

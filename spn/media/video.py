@@ -1,6 +1,6 @@
 """Decoding video as a stream, on its stored pixel grid."""
 
-import hashlib
+import functools
 import itertools
 import math
 import os
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from spn.errors import InputError
-from spn.storage import StrPath
+from spn.storage import StrPath, file_digest
 
 if TYPE_CHECKING:
     import av
@@ -83,8 +83,10 @@ class Clip:
             raise InputError(f"{path} is truncated or damaged: no frame could be decoded")
         self.first, self.frames_read = _to_frame(first), 0
         self.shape: tuple[int, int] = first.height, first.width
-        with Path(path).open("rb") as file:
-            self.sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+
+    @functools.cached_property
+    def sha256(self) -> str:
+        return file_digest(self.path)
 
     def frames(self, most: int) -> Iterator[Frame]:
         """Up to `most` frames: key frames from all along the clip, then others, evenly spaced."""
@@ -112,9 +114,9 @@ class Clip:
     def _first_of_usual_size(self) -> "av.VideoFrame | None":
         keys = list(self._decode(key_step=math.ceil(max(self._keys, 1) / SIZE_SAMPLES)))
         sizes = [(frame.height, frame.width) for frame in keys]
-        if len(set(sizes)) > 1:
-            return keys[sizes.index(max(sizes, key=sizes.count))]
-        return keys[0] if keys else next(self._decode(), None)
+        if not keys:
+            return next(self._decode(), None)
+        return keys[sizes.index(max(sizes, key=sizes.count))]
 
     def in_order(self) -> Iterator[Frame]:
         """Every frame, from the first on."""

@@ -58,10 +58,10 @@ def merge_blocks(blocks: np.ndarray) -> np.ndarray:
     return merged
 
 
-def block_means(plane: np.ndarray) -> np.ndarray:
+def block_means(plane: np.ndarray, side: int = BLOCK) -> np.ndarray:
     """Means of whole blocks; a remainder at the bottom or right is dropped."""
-    rows, columns = plane.shape[0] // BLOCK, plane.shape[1] // BLOCK
-    whole = plane[: rows * BLOCK, : columns * BLOCK]
+    rows, columns = plane.shape[0] // side, plane.shape[1] // side
+    whole = plane[: rows * side, : columns * side]
     return cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA)
 
 

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import scipy.fft
 
+from spn.prnu.blocks import block_means
 from spn.prnu.correlation import BLOCK
 from spn.prnu.sketch import PLAIN_VARIANCE
 
@@ -39,7 +40,7 @@ def shared_marks(photos: Iterator[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
         squares += noise**2
         busy += np.log(texture + PLAIN_VARIANCE)
         count += 1
-    own, across = _means(squares, BLOCK), _means(total**2 - squares, BLOCK) / (count - 1)
+    own, across = block_means(squares, BLOCK), block_means(total**2 - squares, BLOCK) / (count - 1)
     marked = np.zeros(busy.shape, bool)
     for side in WINDOWS:
         products, power, activity = (cv2.blur(x, (side, side)) for x in (across, own, busy / count))
@@ -61,8 +62,8 @@ def unevenly_linked(photos: list[int], noise_of: Callable[[int], np.ndarray]) ->
     for photo in photos:
         noise = noise_of(photo)
         rest = total - noise
-        power = np.sqrt(_means(noise**2, CELL) * _means(rest**2, CELL))
-        maps = np.stack([_means(noise * rest, CELL), power])
+        power = np.sqrt(block_means(noise**2, CELL) * block_means(rest**2, CELL))
+        maps = np.stack([block_means(noise * rest, CELL), power])
         pooled = pooled + maps
         if _is_uneven(maps, PHOTO_LEEWAY):
             suspects.append(photo)
@@ -88,9 +89,3 @@ def _around(plane: np.ndarray, side: int) -> np.ndarray:
     """Sums that leave out each cell and its neighbours, whose noise is partly its own."""
     kernel = np.pad(np.zeros((3, 3), np.float32), side // 2 - 1, constant_values=1)
     return cv2.filter2D(plane, -1, kernel, borderType=cv2.BORDER_CONSTANT)
-
-
-def _means(plane: np.ndarray, side: int) -> np.ndarray:
-    rows, columns = (length // side for length in plane.shape)
-    whole = plane[: rows * side, : columns * side]
-    return cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import scipy.fft
 
+from spn.prnu.blocks import block_means
 from spn.prnu.correlation import BLOCK
 from spn.prnu.grey import DARK, SATURATED, to_grey
 from spn.prnu.visibility import visibility
@@ -82,9 +83,7 @@ def grey_sample(pixels: np.ndarray) -> np.ndarray:
 
 def block_moments(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean and variance of each block."""
-    size = grey.shape[1] // BLOCK, len(grey) // BLOCK
-    grey = grey[: size[1] * BLOCK, : size[0] * BLOCK]
-    mean, square = (cv2.resize(x, size, interpolation=cv2.INTER_AREA) for x in (grey, grey * grey))
+    mean, square = block_means(grey), block_means(grey * grey)
     return mean, np.maximum(square - mean**2, 0)
 
 

@@ -50,12 +50,6 @@ class Transform:
         return ", ".join(filter(None, parts)) or "on the sensor's grid"
 
     @property
-    def resamples(self) -> bool:
-        """Whether the probe's pixels fall between the sensor's."""
-        is_whole = all(place == int(place) for place in self.offset)
-        return not (is_whole and self.scale == self.stretch == 1 and not self.tilt)
-
-    @property
     def matrix(self) -> np.ndarray:
         """3 x 3, from points of the turned probe to points of the sensor."""
         cosine, sine = math.cos(math.radians(self.tilt)), math.sin(math.radians(self.tilt))

@@ -22,6 +22,8 @@ from spn.report.text import odds
 
 MARKUP = "<img src=x onerror=alert(1)> & {{ 7 * 7 }} $(id) 'q\""
 
+JOBS = IdentifyJob("mine.spn"), LocalizeJob("mine.spn"), VerifyJob("a.sig"), ClusterJob("wavelet")
+
 
 @pytest.fixture
 def photo(study, tmp_path, monkeypatch):
@@ -62,13 +64,7 @@ def test_unreadable_inputs_are_listed_by_every_kind_of_report(photo, camera):
     camera.save("mine.spn")
     Path("cut.png").write_bytes(cut := photo.read_bytes()[:999])
     Path("empty").mkdir()
-    jobs = (
-        IdentifyJob("mine.spn"),
-        LocalizeJob("mine.spn"),
-        VerifyJob("a.sig"),
-        ClusterJob("wavelet"),
-    )
-    for job in jobs:
+    for job in JOBS:
         page = report_of(job, ["cut.png", "absent.jpg", "empty"])
         assert "Nothing could be analysed" in page
         assert page.count(">Not analysed<") == 3
@@ -105,13 +101,7 @@ def test_no_trace_of_a_key_is_written(photo, monkeypatch, key_file):
 
 def test_photos_can_be_kept_out(photo, camera):
     camera.save("mine.spn")
-    jobs = (
-        IdentifyJob("mine.spn"),
-        LocalizeJob("mine.spn"),
-        VerifyJob("a.sig"),
-        ClusterJob("wavelet"),
-    )
-    for job in jobs:
+    for job in JOBS:
         assert "image/jpeg" not in report_of(job, photo, hide_photos=True)
 
 

@@ -20,10 +20,9 @@ PREDICTED_WEIGHT = 0.6  # A predicted frame repeats some of the noise of those i
 
 
 class ClipReference(NamedTuple):
-    """`terms` holds the sums of `Extractor.reference` over `frames` frames, for each extractor."""
+    """`terms` holds the sums of `Extractor.reference` over its frames, for each extractor."""
 
     sha256: str
-    frames: int
     samples: list[np.ndarray]
     shape: tuple[int, int]
     terms: list[tuple[np.ndarray, np.ndarray | float]]
@@ -61,15 +60,14 @@ def clip_reference(extractors: Sequence[Extractor], path: StrPath) -> ClipRefere
     most = min(frame_budget(clip.shape), clip.length)
     numerators = [np.zeros(clip.shape, np.float32) for _ in extractors]
     denominators: list[np.ndarray | float] = [0.0] * len(extractors)
-    samples, count = [], 0
-    for frame in prefetched(clip.frames(most)):
+    samples = []
+    for count, frame in enumerate(prefetched(clip.frames(most))):
         if count % math.ceil(most / SAMPLES) == 0:
             samples.append(frame.pixels)
         for number, extractor in enumerate(extractors):
             numerator, denominator = extractor.reference(frame.pixels)
-            weight = frame_weight(frame, None if np.ndim(denominator) else numerator)
+            weight = frame_weight(frame, numerator if extractor.learns_references else None)
             numerators[number] += weight * numerator
             denominators[number] += weight * denominator
-        count += 1
     terms = list(zip(numerators, denominators, strict=True))
-    return ClipReference(clip.sha256, count, samples, clip.shape, terms)
+    return ClipReference(clip.sha256, samples, clip.shape, terms)
