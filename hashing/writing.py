@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from hashing.pixels import as_rgb8
+from hashing.sketch.surface import shrunk, to_grey
 
 _LONGEST_SIDE = 1400
 _STROKE = 1 / 80  # The widest stroke of a letter, as a share of the longer side.
@@ -15,10 +16,7 @@ _LINE_RATIO = 3
 
 def is_writing(pixels: np.ndarray) -> bool:
     """Whether the picture is mostly even paper, light or dark, whose marks form lines."""
-    grey = cv2.cvtColor(as_rgb8(pixels), cv2.COLOR_RGB2GRAY)
-    if (zoom := _LONGEST_SIDE / max(grey.shape)) < 1:
-        size = [max(round(zoom * n), 1) for n in grey.shape[::-1]]
-        grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+    grey = shrunk(to_grey(as_rgb8(pixels)), _LONGEST_SIDE)
     return _is_dark_on_light(grey) or _is_dark_on_light(255 - grey)
 
 

@@ -1,9 +1,5 @@
 """Hashing a photo into about 500 cells, and comparing a copy with them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import ClassVar, Self
-
 import numpy as np
 
 from hashing.cells.anchoring import is_anchored
@@ -11,6 +7,7 @@ from hashing.cells.evidence import PLANES, survey, thumbnail, weigh
 from hashing.cells.grid import CODE_BYTES, MODULUS, Grid, rows_for
 from hashing.cells.network import edit_logits
 from hashing.contract import Comparison, Region
+from hashing.learned import LearnedComparison
 from hashing.pixels import RGB_TO_YCC, as_rgb8
 from hashing.regions import changed_regions
 
@@ -19,23 +16,13 @@ _COLOUR_TOLERANCE = np.array([28, 16, 16])
 _PREFIX_BYTES = 4
 
 
-@dataclass(frozen=True)
-class CellHash:
+class CellHash(LearnedComparison):
     """A learned model. Its hash is the number of rows, the mean R, G and B, then the cells."""
 
-    weights: Mapping[str, np.ndarray]
-    threshold: float
-    least_side: ClassVar[int] = 360
+    planes = PLANES
 
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        """Raise KeyError or ValueError if the arrays are not a model."""
-        weights = dict(arrays)
-        edit_logits(weights, np.zeros((PLANES, 1, 1), np.float32))
-        return cls(weights, weights.pop("threshold").item())
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {**self.weights, "threshold": np.array(self.threshold)}
+    def logits(self, evidence: np.ndarray) -> np.ndarray:
+        return edit_logits(self.weights, evidence).astype(float)
 
     def hash(self, pixels: np.ndarray, key: bytes) -> bytes:
         planes = thumbnail(as_rgb8(pixels))
@@ -50,7 +37,7 @@ class CellHash:
         grid, colour, symbols = _decode(code, key)
         copy = survey(as_rgb8(pixels))
         evidence = weigh(copy, grid, symbols)
-        distances = np.logaddexp(0, edit_logits(self.weights, evidence.planes).astype(float))
+        distances = np.logaddexp(0, self.logits(evidence.planes))
         regions = changed_regions(distances, self.threshold)
         distance = float(distances.max())
 

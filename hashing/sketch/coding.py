@@ -50,7 +50,7 @@ def encode(rgb: np.ndarray, budget: int = MOST_BYTES, shape: Shape | None = None
     return code
 
 
-def decode(code: bytes, *, detail: bool = True) -> list[Layer]:
+def decode(code: bytes) -> list[Layer]:
     """Return the layers, coarsest first. Raise ValueError if `encode` cannot have made `code`."""
     base, rest = _unpack(code[ICON_BYTES:])
     colour, rest = _unpack(rest)
@@ -58,7 +58,7 @@ def decode(code: bytes, *, detail: bool = True) -> list[Layer]:
         raise ValueError("its layers do not fit together")
     chroma = np.dstack(np.vsplit((colour - _CHROMA_ZERO) * _CHROMA_STEP, 2))
     layers = [Layer(base * _LUMA_STEP, np.full_like(base, _LUMA_STEP / 2), chroma)]
-    if rest and detail:
+    if rest:
         steps = _unpack(rest)[0] - _DETAIL_ZERO
         tolerance = np.where(_tile_peaks(steps) > 0, _DETAIL_STEP / 2, _STRONG_DETAIL)
         luma = _expected(base, steps.shape) + _DETAIL_STEP * steps

@@ -1,13 +1,13 @@
 """Comparing a copy with the layers of a signed picture."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Self
 
 import cv2
 import numpy as np
 
 from hashing.contract import Region
+from hashing.learned import LearnedComparison
 from hashing.regions import changed_regions, suspect_cells
 from hashing.sketch.alignment import FINE, Alignment, align, place, refine
 from hashing.sketch.borders import without_borders
@@ -65,23 +65,13 @@ class SketchComparison:
         return scattered and self.alignment.share_of(self.changed) > _SAME_SHAPES
 
 
-@dataclass(frozen=True)
-class SketchHash:
+class SketchHash(LearnedComparison):
     """The learned comparison. Signing needs no model: `coding.encode` does it."""
 
-    weights: Mapping[str, np.ndarray]
-    threshold: float
-    least_side: ClassVar[int] = 360
+    planes = PLANES
 
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        """Raise KeyError or ValueError if the arrays are not a model."""
-        weights = dict(arrays)
-        edit_logits(weights, np.zeros((PLANES, 1, 1), np.float32))
-        return cls(weights, weights.pop("threshold").item())
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {**self.weights, "threshold": np.array(self.threshold)}
+    def logits(self, evidence: np.ndarray) -> np.ndarray:
+        return edit_logits(self.weights, evidence).astype(float)
 
     def compare(
         self,
@@ -104,7 +94,7 @@ class SketchHash:
         # More cells are more chances to err, so each then needs stronger evidence.
         looks = np.log(max(sum(each.visible.sum() for each in weighed) / _CALIBRATED_CELLS, 1))
         for evidence in weighed:
-            logits = edit_logits(self.weights, evidence.planes).astype(float) - looks
+            logits = self.logits(evidence.planes) - looks
             maps.append(np.logaddexp(0, logits) * evidence.suspect)
             found = changed_regions(maps[-1], self.threshold)
             shapes_lost = max(shapes_lost, evidence.shapes_lost)

@@ -29,11 +29,11 @@ class Policy:
     # A convention: up to this share of references or frames may be foreign, and is left out.
     minority: float = 1 / 3
 
-    # Measured: two exposures of a phone correlate under 0.01, and a messenger copy over this.
+    # A convention: two pictures whose noise correlates this well may be one exposure.
     copy_correlation: float = 0.03
-    # Measured: a copy agrees this many times better with its original than with any other.
+    # A convention: a copy agrees this many times better with its original than with any other.
     copy_dominance: float = 3.0
-    # Measured: frames whose noise correlates this well are one picture, coded twice.
+    # A convention: frames whose noise correlates this well are one picture, coded twice.
     same_frame: float = 0.8
 
     # Measured: the autocorrelation of 12 phones that share no pattern peaks at 6.0 or less.
@@ -43,12 +43,13 @@ class Policy:
     faint_multiple: float = 2.5
     # Measured: for a stranger's photo, that ratio differs by up to 1.33 times between bands.
     ratio_margin: float = 1.5
-    # Measured: in grey levels. Real sensors that show more than this also rise with the light.
+    # In grey levels. Real sensors that show more than this nearly always rise with the light; one
+    # of 36 Nikon D70 photos did not.
     additive_amplitude: float = 0.05
     # A convention: midtones must be this many times as bright as shadows to show such a rise.
     least_contrast: float = 1.3
 
-    # Measured: own photos went missing after JPEG and WebP at quality 75. Cameras save at over 85.
+    # A convention: a margin over quality 75, after which own photos went missing in JPEG and WebP.
     least_jpeg_quality: int = 85
     # Measured: chance reaches 14, and one untouched photo in five passes this through its scene.
     resampling_peak: float = 25.0

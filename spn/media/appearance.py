@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from spn.errors import InputError
-from spn.media.images import MAX_PIXELS, ImageLike, Photo, read_photo
+from spn.media.images import DAMAGE, MAX_PIXELS, ImageLike, Photo, read_photo
 
 MOST_PAGES = 2_000
 # The further pictures in a JPEG or a raw file are previews and gain maps, which nobody leafs to.
@@ -59,16 +59,7 @@ def read_appearance(image: ImageLike, *, at_least: int | None = None) -> Appeara
             return Appearance(photo, alpha, *_digest(pages))
     except Image.DecompressionBombError as error:
         raise InputError(f"{image} has a page that is too large to be read") from error
-    except (
-        OSError,
-        EOFError,
-        RuntimeError,
-        SyntaxError,
-        ValueError,
-        TypeError,
-        LookupError,
-        struct.error,
-    ) as error:
+    except DAMAGE as error:
         raise InputError(f"{image} has a damaged page or transparency: {error}") from error
 
 

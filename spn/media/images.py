@@ -22,6 +22,17 @@ from spn.storage import StrPath
 ImageLike = StrPath | np.ndarray
 
 MAX_PIXELS = 250_000_000
+# What the decoders raise for a file that they cannot read.
+DAMAGE = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    SyntaxError,
+    ValueError,
+    TypeError,
+    LookupError,
+    struct.error,
+)
 
 
 @dataclass(frozen=True)
@@ -131,16 +142,7 @@ def _opened(
             yield file, picture
     except Image.DecompressionBombError as error:
         raise InputError(f"{path} has more megapixels than its decoder accepts") from error
-    except (
-        OSError,
-        EOFError,
-        RuntimeError,
-        SyntaxError,
-        ValueError,
-        TypeError,
-        LookupError,
-        struct.error,
-    ) as error:
+    except DAMAGE as error:
         if cause := getattr(error, "strerror", None):
             raise InputError(f"{path} could not be read: {cause}") from error
         raise InputError(f"{path} is truncated or damaged: {str(error).strip()}") from error

@@ -23,12 +23,16 @@ class Amplitude(NamedTuple):
     error: float
 
 
+def in_band(plane: np.ndarray, blur: float) -> np.ndarray:
+    return cv2.GaussianBlur(plane, (0, 0), blur) if blur else plane
+
+
 def amplitudes(grey: np.ndarray, fingerprint: np.ndarray, blur: float = 0) -> list[Amplitude]:
     """In the darkest and the brightest quarter of the usable blocks; none if those are too few.
 
     The grain that is measured is the finest that is left after a `blur`, in pixels.
     """
-    planes = (cv2.GaussianBlur(p, (0, 0), blur) if blur else p for p in (grey, fingerprint))
+    planes = (in_band(plane, blur) for plane in (grey, fingerprint))
     detail, pattern = (plane - cv2.GaussianBlur(plane, (0, 0), 1 + blur) for plane in planes)
     pattern /= pattern.std() or 1
     levels, weights = block_means(grey), 1 / (block_products(detail, detail) + 1)

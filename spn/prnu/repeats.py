@@ -15,9 +15,8 @@ MOST_SIDE = 4096  # Of the centre that is searched.
 ENVELOPE = 48  # Cells along each side of the spectrum, within which its power counts as even.
 NEAR = 48  # Shifts this short show the scenes. A lattice has longer ones too.
 SURROUNDINGS, PEAK = 41, 9  # Shifts against which a peak is measured, and across one.
-COARSE = (
-    0.12  # Cycles a pixel. A coarse pattern drowns in the whole spectrum, so it is sought alone.
-)
+# In cycles a pixel. A coarse pattern drowns in the whole spectrum, so it is sought alone.
+COARSE = 0.12
 MOST_LAGS = 16
 FAINTER = 0.8  # Peaks down to this share of the least height count, once a lattice is found.
 ON_LATTICE = 2.0  # The height that confirms a point which the lattice predicts.

@@ -17,5 +17,5 @@ def sheet_of(camera: Camera) -> CameraSheet:
         [control.fields() for control in camera.controls],
         camera_notes(camera),
         camera.findings,
-        [finding.metadata for finding in camera.findings if finding.used],
+        [finding.metadata for finding in camera.used_findings],
     )

@@ -9,7 +9,7 @@ import numpy as np
 from spn.prnu.correlation import BLOCK, WIDE_BLOCK, block_score
 from spn.search.geometry import Shape, Transform
 from spn.search.local import LocalSearch, Warp, has_room
-from spn.search.steps import Alignment, Step, overlap_pixels, whole_frames
+from spn.search.steps import Alignment, Step, best_of, overlap_pixels, whole_frames
 
 
 def unmirrored_frames(probe: Shape, sensor: Shape) -> list[Transform]:
@@ -84,8 +84,7 @@ def independent_side(alignment: Alignment) -> int:
 def _try_locally(
     transforms: Sequence[Transform], residual: np.ndarray, fingerprints: Sequence[np.ndarray]
 ) -> list[Alignment | None]:
-    def best(fingerprint: np.ndarray) -> Alignment | None:
-        found = (measure_locally(residual, fingerprint, t, len(transforms)) for t in transforms)
-        return max(filter(None, found), key=lambda alignment: alignment.score, default=None)
-
-    return list(map(best, fingerprints))
+    return [
+        best_of(measure_locally(residual, fingerprint, t, len(transforms)) for t in transforms)
+        for fingerprint in fingerprints
+    ]

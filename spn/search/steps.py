@@ -1,7 +1,7 @@
 """The steps of the search for how a probe lies on a sensor, likely and cheap ones first."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -172,7 +172,7 @@ def _try_each(
         )
         return [alignment._replace(transform=transform) for alignment in found]
 
-    return [_best(own) for own in zip(*map(all_cameras, transforms), strict=True)]
+    return [best_of(own) for own in zip(*map(all_cameras, transforms), strict=True)]
 
 
 def _try_zoom(
@@ -227,7 +227,7 @@ def _follow(
         found.append(measure(residual, fingerprint, placed, placements))
         if found[-1].score > 2 * chance:  # No other peak could be better.
             break
-    return _best(found)
+    return best_of(found)
 
 
 def _distinct(leads: Sequence[Lead], shape: Shape) -> Iterator[Lead]:
@@ -242,5 +242,5 @@ def _distinct(leads: Sequence[Lead], shape: Shape) -> Iterator[Lead]:
             return
 
 
-def _best(alignments: Sequence[Alignment]) -> Alignment | None:
-    return max(alignments, key=lambda alignment: alignment.score, default=None)
+def best_of(alignments: Iterable[Alignment | None]) -> Alignment | None:
+    return max(filter(None, alignments), key=lambda alignment: alignment.score, default=None)

@@ -1,8 +1,6 @@
 """Train the compact hash's comparison on simulated copies and forgeries, and set its threshold."""
 
-import logging
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -14,16 +12,13 @@ from hashing.pixels import to_square
 from spn.datasets.forgeries import KINDS, Forgery, forge, random_window
 from spn.datasets.forgeries_sources import (
     Folders,
-    hold_out,
     random_original,
     random_photo,
     training_sources,
 )
 from spn.datasets.operations import random_copy
-from spn.forensics.signing.models import save_model
 from spn.training.hash_comparison import Example, fit_comparison
-
-log = logging.getLogger(__name__)
+from spn.training.hash_recipe import Recipe
 
 _KIND_SHARES = (0.2, 0.26, 0.26, 0.26, 0.02)
 _REFRAMED_SHARE = 0.06
@@ -51,18 +46,16 @@ def train_cells(
     if smoke:
         data_root = None
         per_folder, originals, steps, calibration_copies = 4, 24, 10, 12
-    rng = np.random.default_rng(seed)
-    sources = training_sources(photos, data_root, per_folder)
-    training, held_out = hold_out(sources)
-    log.info("Simulating %d originals from %d photos", originals, len(training))
-    examples = [example for _ in range(originals) for example in _examples(training, rng)]
-    log.info("Training on %d examples", len(examples))
-    weights = fit_comparison(examples, steps, seed)
-    distances = harmless_distances(CellHash(weights, np.inf), held_out, calibration_copies, seed)
-    model = CellHash(weights, float(np.quantile(distances, 1 - false_alarm)))
-    provenance = {"photos": list(sources), "seed": seed, "originals": originals, "steps": steps}
-    save_model(Path(run_dir) / "cells.safetensors", "cells", model.arrays(), provenance)
-    return {"threshold": model.threshold}
+    recipe = Recipe("cells", CellHash, _examples, fit_comparison, harmless_distances)
+    return recipe.train(
+        training_sources(photos, data_root, per_folder),
+        run_dir,
+        originals=originals,
+        steps=steps,
+        copies=calibration_copies,
+        false_alarm=false_alarm,
+        seed=seed,
+    )
 
 
 def harmless_distances(

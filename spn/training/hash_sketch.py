@@ -1,8 +1,6 @@
 """Train the sketch's comparison on simulated copies and forgeries, and set its threshold."""
 
-import logging
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import torch
@@ -13,11 +11,9 @@ from hashing.sketch.evidence import PLANES
 from hashing.sketch.hasher import SketchHash
 from hashing.sketch.network import LAYERS
 from hashing.sketch.placement import Placement
-from spn.datasets.forgeries_sources import Folders, hold_out, training_sources
-from spn.forensics.signing.models import save_model
+from spn.datasets.forgeries_sources import Folders, training_sources
+from spn.training.hash_recipe import Recipe
 from spn.training.hash_sketch_examples import Patch, harmless_copy, patches, random_case
-
-log = logging.getLogger(__name__)
 
 _BATCH, _WIDTH = 48, 16
 _FALSE_ALARM_WEIGHT = 4.0
@@ -63,18 +59,16 @@ def train_sketch(
     if smoke:
         data_root = None
         per_folder, originals, steps, calibration_copies = 4, 8, 10, 6
-    rng = np.random.default_rng(seed)
-    sources = training_sources(photos, data_root, per_folder)
-    training, held_out = hold_out(sources)
-    log.info("Simulating %d originals from %d photos", originals, len(training))
-    examples = [each for _ in range(originals) for each in patches(random_case(training, rng), rng)]
-    log.info("Training on %d patches", len(examples))
-    weights = fit(examples, steps, seed)
-    distances = harmless_distances(SketchHash(weights, np.inf), held_out, calibration_copies, seed)
-    model = SketchHash(weights, float(np.quantile(distances, 1 - false_alarm)))
-    provenance = {"photos": list(sources), "seed": seed, "originals": originals, "steps": steps}
-    save_model(Path(run_dir) / "sketch.safetensors", "sketch", model.arrays(), provenance)
-    return {"threshold": model.threshold}
+    recipe = Recipe("sketch", SketchHash, _examples, fit, harmless_distances)
+    return recipe.train(
+        training_sources(photos, data_root, per_folder),
+        run_dir,
+        originals=originals,
+        steps=steps,
+        copies=calibration_copies,
+        false_alarm=false_alarm,
+        seed=seed,
+    )
 
 
 def fit(examples: Sequence[Patch], steps: int, seed: int) -> dict[str, np.ndarray]:
@@ -112,6 +106,10 @@ def harmless_distances(
             pixels, matrix = harmless_copy(case.original, rng)
             distances.append(model.compare(pixels, case.layers, [Placement(matrix)]).distance)
     return distances
+
+
+def _examples(photos: Sequence[np.ndarray], rng: np.random.Generator) -> Iterable[Patch]:
+    return patches(random_case(photos, rng), rng)
 
 
 def _loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:

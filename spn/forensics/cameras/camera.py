@@ -124,6 +124,11 @@ class Camera:
         """False for a fingerprint that was imported, or cut out of a larger one."""
         return self.record is not None and self.record.shape == self.shape
 
+    @property
+    def used_findings(self) -> list[Finding]:
+        """Those of the references that went into the fingerprint, in their order."""
+        return [finding for finding in self.findings if finding.used]
+
     @functools.cached_property
     def lags(self) -> list[Lag]:
         """The shifts at which the fingerprint repeats. A sensor's own pattern has none."""
@@ -135,22 +140,25 @@ class Camera:
         return any(control.outcome == "shared" for control in self.controls)
 
     @property
+    def _has_distinct_control(self) -> bool:
+        return any(control.outcome == "distinct" for control in self.controls)
+
+    @property
     def uniqueness(self) -> Uniqueness:
         """`shared` if other devices have part of its pattern; `tested` if a control has none."""
-        outcomes = {control.outcome for control in self.controls}
-        if "shared" in outcomes or self.lags or self.listed():
+        if self.has_sharing_control or self.lags or self.listed():
             return "shared"
-        return "tested" if "distinct" in outcomes else "untested"
+        return "tested" if self._has_distinct_control else "untested"
 
     def listed(self, probes: tuple[Metadata, ...] = ()) -> list[KnownSharing]:
         """The known shared patterns that the fingerprint may hold without showing it.
 
         The metadata of `probes` stands in for that of references which have none.
         """
-        stated = [f.metadata for f in self.findings if f.used]
+        stated = [finding.metadata for finding in self.used_findings]
         if not (stated and all(metadata.model for metadata in stated)):
             stated += probes
-        is_tested = any(control.outcome == "distinct" for control in self.controls)
+        is_tested = self._has_distinct_control
         entries = known_sharing(self.shape, stated)
         return [entry for entry in entries if not (entry.repeats or (entry.presumed and is_tested))]
 

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 import scipy.fft
 
@@ -14,6 +13,7 @@ from spn.errors import InputError
 from spn.forensics.cameras.camera import SUFFIX, Camera, Control
 from spn.forensics.inputs import Images, size_text
 from spn.forensics.policy import POLICY
+from spn.prnu.amplitude import in_band
 from spn.prnu.cleanup import invert_spectrum
 from spn.prnu.correlation import WIDE_BLOCK, block_score
 from spn.prnu.repeats import envelope
@@ -42,10 +42,6 @@ def each_device(controls: Controls) -> Iterator[Camera | Images]:
             yield each
     if photos:
         yield photos
-
-
-def in_band(plane: np.ndarray, blur: float) -> np.ndarray:
-    return cv2.GaussianBlur(plane, (0, 0), blur) if blur else plane
 
 
 def equalised(plane: np.ndarray, model: np.ndarray) -> np.ndarray:

@@ -158,7 +158,7 @@ class Enrolment:
 
     def _name(self, key: int) -> str:
         if self._base and key in self._screen.known:
-            return [finding.file for finding in self._base.findings if finding.used][key]
+            return self._base.used_findings[key].file
         return next(each.name for each, own in self._sketch_keys.items() if own == key)
 
     def _fail(self, reference: Reference, error: SpnError) -> None:
@@ -221,7 +221,7 @@ class Enrolment:
             if reference.shape == shape:
                 self._sketch_keys[reference] = self._screen.add(sketch(terms[0], content.frames[0]))
 
-        seen = {f.sha256: f.file for f in self._base.findings if f.used} if self._base else {}
+        seen = {f.sha256: f.file for f in self._base.used_findings} if self._base else {}
         for reference, content in self._read(self._used, load):
             digests = reference.sha256, content.sample
             dark, saturated = content.useless_shares

@@ -13,7 +13,7 @@ _OUTCOMES = {
 
 def camera_notes(camera: Camera) -> list[str]:
     """Sentences on mixed models, lenses and modes, and on what other devices share with it."""
-    stated = [finding.metadata for finding in camera.findings if finding.used]
+    stated = [finding.metadata for finding in camera.used_findings]
     kinds = {
         "models": Counter(each.device for each in stated if each.device),
         "lenses": Counter(each.lens for each in stated if each.lens),

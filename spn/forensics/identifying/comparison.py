@@ -25,7 +25,7 @@ from spn.forensics.inputs import Images, Progress, each_image
 from spn.forensics.policy import POLICY
 from spn.media.files import list_media
 from spn.search.placing import measure_locally, unmirrored_frames
-from spn.search.steps import Alignment, measure
+from spn.search.steps import best_of, measure
 from spn.storage import StrPath
 
 Side = Camera | Images | np.ndarray
@@ -193,19 +193,15 @@ def _add_whole_frame(probe: PhotoProbe, camera: Camera, rigid: Pool, warped: Poo
     if not frames:
         return False
     planes = probe.residual(camera), camera.fingerprint
-    best = _best([measure(*planes, frame, len(frames)) for frame in frames])
+    best = best_of([measure(*planes, frame, len(frames)) for frame in frames])
     assert best
     # A copy of a reference would lend the sum its own noise, so it waits for its own search.
     if probe.claim(camera, best, 0, planes[0]).copied:
         return False
     rigid.add(probe, best)
-    if local := _best([measure_locally(*planes, frame, len(frames)) for frame in frames]):
+    if local := best_of([measure_locally(*planes, frame, len(frames)) for frame in frames]):
         warped.add(probe, local)
     return True
-
-
-def _best(alignments: Sequence[Alignment | None]) -> Alignment | None:
-    return max(filter(None, alignments), key=lambda each: each.score, default=None)
 
 
 def _obstacle(singles: Sequence[Candidate]) -> Obstacle | None:

@@ -23,7 +23,7 @@ class Condition:
     def obstacle(self, camera: Camera, hypotheses: float, rate: float) -> Obstacle | None:
         """Why the photo might fail to match on its own grid even if this camera took it."""
         name = camera.name
-        if any(finding.used and finding.is_clip for finding in camera.findings):
+        if any(finding.is_clip for finding in camera.used_findings):
             reason = f"{name} was enrolled from clips, which do not tell what a still shows."
             return Obstacle("enrolled_from_clips", reason)
         if too_faint := self._too_faint(camera, hypotheses, rate):
@@ -34,7 +34,7 @@ class Condition:
                 "and comes and goes with the capture mode."
             )
             return Obstacle("mode_dependent", reason)
-        zooms = [finding.metadata.digital_zoom or 1 for finding in camera.findings if finding.used]
+        zooms = [finding.metadata.digital_zoom or 1 for finding in camera.used_findings]
         if round(max(zooms, default=1), 1) > 1:
             reason = f"References of {name} were zoomed digitally, and no wider view was searched."
             return Obstacle("not_searched", reason)

@@ -44,7 +44,7 @@ class FingerprintProbe(Probe):
         """Either side may hold a foreign reference or a shared pattern, so both are tested."""
         own = self._own
         claim = self.claim(camera, alignment, needed, own.fingerprint)
-        stated = tuple(finding.metadata for finding in own.findings if finding.used)
+        stated = tuple(finding.metadata for finding in own.used_findings)
         raised = challenge(
             replace(claim, grey=lambda: None, digests=own.references, metadata=stated)
         )
@@ -62,7 +62,7 @@ class FingerprintProbe(Probe):
             return Obstacle("other_size", f"{missing} they differ in size.")
         if "shared" in (own.uniqueness, camera.uniqueness):
             return Obstacle("mode_dependent", f"{missing} one has a pattern that varies by mode.")
-        if any(f.used and f.is_clip for f in (*own.findings, *camera.findings)):
+        if any(finding.is_clip for finding in own.used_findings + camera.used_findings):
             return Obstacle("enrolled_from_clips", f"{missing} one was enrolled from clips.")
         pixels = look.alignment.pixels
         least = POLICY.retention * math.sqrt(own.quality * camera.quality * pixels)

@@ -95,5 +95,5 @@ class Claim:
         return (plane - cv2.blur(plane, (4 * self.side + 1,) * 2)) * (self.camera.fingerprint != 0)
 
     def reference_name(self, number: int) -> str:
-        names = [finding.file for finding in self.camera.findings if finding.used]
+        names = [finding.file for finding in self.camera.used_findings]
         return names[number] if names else f"number {number + 1}"

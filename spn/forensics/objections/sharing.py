@@ -14,14 +14,13 @@ from spn.forensics.cameras.controls import (
     BANDS,
     agreement,
     equalised,
-    in_band,
     shares,
     turned_to_fit,
 )
 from spn.forensics.decision import Objection
 from spn.forensics.objections.claim import Claim
 from spn.forensics.policy import POLICY
-from spn.prnu.amplitude import amplitudes
+from spn.prnu.amplitude import amplitudes, in_band
 from spn.prnu.correlation import block_score, inner
 from spn.prnu.repeats import repeated_part
 from spn.search.geometry import TURNS

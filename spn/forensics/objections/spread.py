@@ -76,13 +76,11 @@ def between_marks(claim: Claim) -> Iterator[Objection]:
         return
     usual = cv2.blur(power, SURROUNDINGS)[known] / cv2.blur(known.astype("f4"), SURROUNDINGS)[known]
     loudness, products = power[known] / np.maximum(usual, 1e-30), products[known]
-    quiet = products[loudness <= np.median(loudness)]
+    quiet = loudness <= np.median(loudness)
     # Blocks of a shrunk probe depend on each other, so the claim's score sets the scale.
     scale = claim.score / (normalised_sum(products) or 1)
-    predicted = claim.score * math.sqrt(
-        power[known][loudness <= np.median(loudness)].sum() / power.sum()
-    )
-    found, threshold = scale * normalised_sum(quiet), POLICY.least_share * predicted
+    predicted = claim.score * math.sqrt(power[known][quiet].sum() / power.sum())
+    found, threshold = scale * normalised_sum(products[quiet]), POLICY.least_share * predicted
     if predicted >= POLICY.telling and found < threshold:
         reason = (
             f"It agrees with {claim.camera.name} mainly where the fingerprint stands out, "

@@ -1,0 +1,31 @@
+"""What the learned comparisons have in common: a network's weights, and a threshold."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class LearnedComparison(ABC):
+    weights: Mapping[str, np.ndarray]
+    threshold: float
+    least_side: ClassVar[int] = 360
+    planes: ClassVar[int]  # Of the evidence that the network reads.
+
+    @abstractmethod
+    def logits(self, evidence: np.ndarray) -> np.ndarray:
+        """Return each cell's log-odds of an edit."""
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        """Raise KeyError or ValueError if the arrays are not a model."""
+        weights = dict(arrays)
+        model = cls(weights, weights.pop("threshold").item())
+        model.logits(np.zeros((cls.planes, 1, 1), np.float32))
+        return model
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {**self.weights, "threshold": np.array(self.threshold)}
