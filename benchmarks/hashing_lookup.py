@@ -14,9 +14,9 @@ import cv2
 import numpy as np
 
 import spn
-from spn.datasets.forgeries_sources import random_crop, random_photo, read_sources
-from spn.datasets.operations import retone
-from spn.datasets.reframings import REFRAMINGS, reposted
+from spn.datasets.edits.operations import retone
+from spn.datasets.edits.originals import random_crop, random_photo, read_sources
+from spn.datasets.edits.reframings import REFRAMINGS, reposted
 
 # The pictures that are never asked for are signed small, which is quick and fills the index alike.
 ASKED, OTHERS = (256, 384), (32, 48)

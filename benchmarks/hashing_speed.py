@@ -17,7 +17,7 @@ import numpy as np
 from PIL import Image
 
 import spn
-from spn.datasets.scenes import bundled_scenes
+from spn.datasets.simulator.scenes import bundled_scenes
 
 ROUNDS = 15
 

@@ -21,9 +21,9 @@ from spn.forensics.extractors import MODELS
 from spn.networks.dncnn import DnCNN
 from spn.networks.inference import TiledNetwork
 from spn.networks.weights import Weights
-from spn.training.camera_data import CameraData
+from spn.training.extractor.camera_data import CameraData
+from spn.training.extractor.module import ExtractorModule
 from spn.training.hardware import build_trainer
-from spn.training.module import ExtractorModule
 
 PAPER_STEPS = 39_000
 

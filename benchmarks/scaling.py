@@ -18,8 +18,8 @@ import numpy as np
 from PIL import Image
 
 import spn
-from spn.datasets.clips import write_clip
-from spn.datasets.scenes import bundled_scenes
+from spn.datasets.simulator.scenes import bundled_scenes
+from spn.datasets.video.encoding import write_clip
 
 # 0.3, 6, 12 and 50 MP, and 6 MP with two prime sides.
 SHAPES = ((480, 640), (2000, 3000), (2003, 3001), (3024, 4032), (6144, 8160))

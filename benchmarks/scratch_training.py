@@ -23,8 +23,8 @@ from spn.datasets.simulated import simulated_device
 from spn.networks.base import has_fast_bfloat16
 from spn.networks.dncnn import DnCNN
 from spn.training.batches import Batch
-from spn.training.camera_data import CameraData
-from spn.training.module import validate
+from spn.training.extractor.camera_data import CameraData
+from spn.training.extractor.module import validate
 
 SENSOR = 384, 384
 CPU = torch.device("cpu")

@@ -19,8 +19,8 @@ import numpy as np
 from PIL import Image
 
 import spn
-from spn.datasets.clips import write_clip
 from spn.datasets.simulator.compression import through_jpeg
+from spn.datasets.video.encoding import write_clip
 from spn.media.files import list_photos
 from spn.media.images import ImageLike, read_pixels
 from spn.media.video import Clip

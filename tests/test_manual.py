@@ -13,8 +13,8 @@ from omegaconf import OmegaConf
 from PIL import Image
 
 import spn
-from spn.datasets.clips import write_clip
 from spn.datasets.simulated import simulated_device
+from spn.datasets.video.encoding import write_clip
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -1,5 +1,5 @@
 # Patches of one camera's photos, against its fingerprint.
-_target_: spn.training.camera_data.CameraData
+_target_: spn.training.extractor.camera_data.CameraData
 study:
   _target_: spn.datasets.devices.focused
   study: ${camera}

@@ -1,5 +1,5 @@
 # Grey patches with Gaussian noise. The cameras validate and calibrate.
-_target_: spn.training.gaussian_data.GaussianData
+_target_: spn.training.extractor.gaussian_data.GaussianData
 study: ${camera}
 seed: ${seed}
 split_seed: ${split_seed}

@@ -1,5 +1,5 @@
 # Simulated captures with planted noise. The cameras validate and calibrate.
-_target_: spn.training.planted_data.PlantedData
+_target_: spn.training.extractor.planted_data.PlantedData
 study: ${camera}
 seed: ${seed}
 split_seed: ${split_seed}

@@ -3,7 +3,7 @@ defaults:
   - camera
   - _self_
 
-_target_: spn.training.video_data.VideoData
+_target_: spn.training.extractor.video_data.VideoData
 run_dir: ${run_dir}
 frames_per_clip: 20
 simulation:  # For a camera that has no clips.

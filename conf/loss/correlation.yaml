@@ -1,2 +1,2 @@
-_target_: spn.training.losses.correlation_loss
+_target_: spn.training.extractor.losses.correlation_loss
 _partial_: true

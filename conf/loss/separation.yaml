@@ -1,2 +1,2 @@
-_target_: spn.training.losses.separation_loss
+_target_: spn.training.extractor.losses.separation_loss
 _partial_: true

@@ -1,5 +1,5 @@
 # Train the compact hash's comparison network on a folder of photos.
-_target_: spn.training.hash_cells.train_cells
+_target_: spn.training.hashes.cells.train_cells
 run_dir: ${run_dir}
 data_root: ${data_root}
 seed: ${seed}

@@ -1,4 +1,4 @@
-_target_: spn.training.run.train_extractor
+_target_: spn.training.extractor.run.train_extractor
 run_dir: ${run_dir}
 seed: ${seed}
 data: ${data}

@@ -1,4 +1,4 @@
-_target_: spn.training.localizer.train_localizer
+_target_: spn.training.localizing.run.train_localizer
 run_dir: ${run_dir}
 seed: ${seed}
 study: ${camera}

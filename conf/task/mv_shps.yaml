@@ -1,5 +1,5 @@
 # Learn MV-SHPS projections from a folder of photos.
-_target_: spn.training.hash_mvshps.train_mv_shps
+_target_: spn.training.hashes.mvshps.train_mv_shps
 run_dir: ${run_dir}
 data_root: ${data_root}
 seed: ${seed}

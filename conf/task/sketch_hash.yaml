@@ -1,5 +1,5 @@
 # Train the default hash's comparison network on a folder of photos.
-_target_: spn.training.hash_sketch.train_sketch
+_target_: spn.training.hashes.sketch.train_sketch
 run_dir: ${run_dir}
 data_root: ${data_root}
 seed: ${seed}

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from spn.datasets.clips import write_clip
-from spn.datasets.operations import scale
-from spn.datasets.scenes import bundled_scenes, random_flat_field
+from spn.datasets.edits.operations import scale
 from spn.datasets.simulator import Pipeline, capture
+from spn.datasets.simulator.scenes import bundled_scenes, random_flat_field
+from spn.datasets.video.encoding import write_clip
 
 SHAPE = (576, 768)
 FLAT_FIELDS, FRAMES = 8, 8

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from spn.datasets import rtd
+from spn.datasets.public import rtd
 from spn.errors import MissingDataError
 from spn.media.files import list_visible_photos
 from spn.media.images import ImageLike

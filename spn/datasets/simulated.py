@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from spn.datasets.devices import Device, Study
-from spn.datasets.scenes import bundled_scenes, random_flat_field, random_view
 from spn.datasets.simulator import Pipeline, photograph
+from spn.datasets.simulator.scenes import bundled_scenes, random_flat_field, random_view
 
 COMPACT_CAMERA = Pipeline()
 

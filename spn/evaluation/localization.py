@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 from rich.progress import track
 
-from spn.datasets import rtd
 from spn.datasets.crops import Window, read_window
 from spn.datasets.devices import Study
+from spn.datasets.edits.masked import Case, TamperedFolder, generate_cases
+from spn.datasets.public import rtd
 from spn.datasets.simulated import stranger
 from spn.datasets.splits import Shot, Split, interleave, split_devices, unseen
-from spn.datasets.tampered import Case, TamperedFolder, generate_cases
 from spn.errors import MissingDataError
 from spn.evaluation.localization_results import Outcome, write_results
 from spn.evaluation.methods import enroll_window, load_methods, photos_seen
 from spn.forensics.cameras.camera import Camera
 from spn.forensics.identifying.identification import examine
 from spn.forensics.localizing.localization import localize_probe
-from spn.prnu.blocks import to_pixels
 from spn.prnu.fingerprint import centre
 from spn.prnu.grey import to_grey
-from spn.prnu.predictor import Predictor
+from spn.prnu.maps.blocks import to_pixels
+from spn.prnu.maps.predictor import Predictor
 
 PREDICTOR_PHOTOS = 20
 DONORS = 6

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from spn.datasets.tampered import UNTOUCHED, Case
+from spn.datasets.edits.masked import UNTOUCHED, Case
 from spn.evaluation.metrics import Roc
 from spn.evaluation.tables import csv_rows, show_table
 from spn.prnu.grey import to_grey

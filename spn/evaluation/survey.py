@@ -17,7 +17,7 @@ from spn.prnu.calibration import Calibration, fit_calibration
 from spn.prnu.correlation import block_score
 from spn.prnu.fingerprint import Extractor, centre, predicted_score
 from spn.prnu.grey import level_scale
-from spn.prnu.visibility import visibility
+from spn.prnu.guards.visibility import visibility
 
 DISPLACED = "itself, displaced"
 STRANGER = "a simulated camera"

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from spn.datasets.clip_sets import Recording, aligned, clip_set, require
 from spn.datasets.devices import Study
 from spn.datasets.fingerprints import wavelet_camera
 from spn.datasets.splits import split_devices
+from spn.datasets.video.sets import Recording, aligned, clip_set, require
 from spn.evaluation.methods import enroll_window, load_methods, photos_seen, trained_for
 from spn.evaluation.survey import DISPLACED, displaced
 from spn.evaluation.tables import csv_rows

@@ -47,9 +47,9 @@ def download(
     ] = None,
 ) -> None:
     """Download VISION or the RTD; repeat the command to resume. The others get instructions."""
-    from spn.datasets import download as sources
-    from spn.datasets.checks import INSTRUCTIONS
-    from spn.datasets.vision import device_names
+    from spn.datasets.public import download as sources
+    from spn.datasets.public.checks import INSTRUCTIONS
+    from spn.datasets.public.vision import device_names
 
     root = data_root.expanduser() / dataset
     if dataset == Dataset.VISION:
@@ -73,7 +73,7 @@ def download(
 @app.command()
 def check(dataset: Dataset, data_root: DataRoot) -> None:
     """Read every file of a dataset, and list what is usable and what is wrong."""
-    from spn.datasets.checks import check_dataset
+    from spn.datasets.public.checks import check_dataset
 
     found = check_dataset(data_root.expanduser(), dataset)
     for line in found.contents + [f"problem: {problem}" for problem in found.problems]:

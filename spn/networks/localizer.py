@@ -8,7 +8,7 @@ from torch import nn
 from torch.nn import functional
 
 from spn.networks.block_unet import Conv, Residual
-from spn.prnu.blocks import Plane
+from spn.prnu.maps.blocks import Plane
 
 WINDOWS = (3, 7, 13, 25)  # Sides in blocks: 24 to 200 pixels.
 NOISE_WINDOW = 9

@@ -7,7 +7,7 @@ only in coarse grain, it trusts the fine detail too much. Several photos show th
 import cv2
 import numpy as np
 
-from spn.prnu.blocks import block_products
+from spn.prnu.maps.blocks import block_products
 
 SIDE, BLUR = 9, 1.3
 # References are plainer than most probes, so their best filter goes too far. This also keeps every

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple, Protocol
 import cv2
 import numpy as np
 
-from spn.prnu.blind_spots import BlindSpots
 from spn.prnu.calibration import Calibration
 from spn.prnu.correlation import correlation
 from spn.prnu.emphasis import fit_emphasis
-from spn.prnu.visibility import visibility
+from spn.prnu.guards.blind_spots import BlindSpots
+from spn.prnu.guards.visibility import visibility
 
 SAMPLE_SIDE = 1024  # The centre on which a fingerprint's strength is measured.
 # Heavily compressed flat fields must not promise that any sharper photo will score far higher.

@@ -12,7 +12,7 @@ from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
 from spn.errors import InputError
 from spn.networks.base import best_device, has_fast_bfloat16
-from spn.training.callbacks import AtomicCheckpoints, ExactFloat32
+from spn.training.extractor.callbacks import AtomicCheckpoints, ExactFloat32
 
 
 def build_trainer(trainer: "partial[pl.Trainer]", precision: str, **options: Any) -> pl.Trainer:

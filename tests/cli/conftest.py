@@ -5,7 +5,7 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 import spn
-from spn.datasets.scenes import bundled_scenes
+from spn.datasets.simulator.scenes import bundled_scenes
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from spn.datasets import fingerprints
 from spn.datasets.devices import Device
-from spn.datasets.scenes import bundled_scenes, random_flat_field, random_view
 from spn.datasets.simulator import Pipeline, capture, random_pipeline
+from spn.datasets.simulator.scenes import bundled_scenes, random_flat_field, random_view
 from spn.datasets.splits import split_device, split_devices
 from spn.errors import MissingDataError
 from spn.prnu.correlation import correlation

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from spn.datasets import transfer
-from spn.datasets.clips import write_clip
 from spn.datasets.devices import public_dataset
+from spn.datasets.public import transfer
+from spn.datasets.video.encoding import write_clip
 from spn.experiments.data import main
 
 D01, D03 = "D01_Samsung_GalaxyS3Mini", "D03_Huawei_P9"

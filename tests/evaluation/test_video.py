@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from spn.datasets.clips import write_clip
 from spn.datasets.devices import public_dataset
 from spn.datasets.simulated import simulated_device
+from spn.datasets.video.encoding import write_clip
 from spn.errors import MissingDataError
 from spn.evaluation.video import evaluate_video
 from spn.prnu.correlation import correlation
 from spn.prnu.wavelet import wavelet_residual
-from spn.training.video_data import VideoData
+from spn.training.extractor.video_data import VideoData
 
 SIMULATION = {"clips": 2, "frames": 6, "crf": 12}
 DEVICE = "D01_Samsung_GalaxyS3Mini"

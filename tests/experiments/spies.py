@@ -5,7 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
-from spn.training.losses import separation_loss
+from spn.training.extractor.losses import separation_loss
 
 _steps = itertools.count()
 

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import spn
-from spn.datasets.clips import write_clip
+from spn.datasets.video.encoding import write_clip
 from spn.media.video import Clip, is_video
 
 SENSOR = (300, 400)

@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
 import spn
-from spn.datasets.scenes import bundled_scenes, random_view
 from spn.datasets.simulated import simulated_device
 from spn.datasets.simulator import Pipeline, capture
 from spn.datasets.simulator.compression import through_jpeg
+from spn.datasets.simulator.scenes import bundled_scenes, random_view
 from spn.media.orientation import orient
-from spn.prnu.turned import TurnedPlanes
+from spn.prnu.groups.turned import TurnedPlanes
 from spn.scratch import Scratch
 
 

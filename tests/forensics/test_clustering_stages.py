@@ -14,7 +14,7 @@ from spn.datasets.simulator.compression import through_jpeg
 from spn.datasets.simulator.firmware import fixed_pattern, repeating_pattern
 from spn.forensics.grouping import joining, same_size
 from spn.forensics.policy import POLICY
-from spn.prnu.repeats import Lag
+from spn.prnu.guards.repeats import Lag
 
 SHAPE = 192, 256
 

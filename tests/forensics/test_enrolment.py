@@ -6,10 +6,10 @@ import pytest
 from PIL import Image
 
 import spn
-from spn.datasets.clips import write_clip
-from spn.datasets.scenes import bundled_scenes, random_view
 from spn.datasets.simulator import Pipeline, capture
 from spn.datasets.simulator.compression import through_jpeg
+from spn.datasets.simulator.scenes import bundled_scenes, random_view
+from spn.datasets.video.encoding import write_clip
 from spn.forensics.cameras.enrolment import enroll_with
 from spn.forensics.extractors import WaveletExtractor
 from spn.media.files import list_photos

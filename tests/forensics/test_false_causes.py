@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import spn
-from spn.datasets.scenes import bundled_scenes, random_flat_field
 from spn.datasets.simulated import simulated_device
+from spn.datasets.simulator.scenes import bundled_scenes, random_flat_field
 
 SHAPE = (288, 384)
 

@@ -10,15 +10,15 @@ from PIL import Image
 from scipy.ndimage import uniform_filter
 
 import spn
-from spn.datasets.operations import recompress
-from spn.datasets.scenes import bundled_scenes, random_view
+from spn.datasets.edits.operations import recompress
 from spn.datasets.simulated import simulated_device
+from spn.datasets.simulator.scenes import bundled_scenes, random_view
 from spn.forensics.localizing import localization
 from spn.forensics.localizing.pattern_map import PatternMap
 from spn.networks.localizer import window_sums
-from spn.prnu.blocks import merge_blocks, summarise
-from spn.prnu.clones import find_twins
-from spn.prnu.predictor import sliding_correlation
+from spn.prnu.maps.blocks import merge_blocks, summarise
+from spn.prnu.maps.clones import find_twins
+from spn.prnu.maps.predictor import sliding_correlation
 
 SHAPE = (509, 643)
 PIECE = np.s_[96:304, 80:320]

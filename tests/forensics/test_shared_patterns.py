@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import spn
-from spn.datasets.clips import write_clip
 from spn.datasets.simulator.firmware import fixed_pattern, repeating_pattern
+from spn.datasets.video.encoding import write_clip
 from spn.forensics.cameras.known_sharing import known_sharing
 from spn.media.metadata import Metadata
-from spn.prnu.repeats import find_lags
+from spn.prnu.guards.repeats import find_lags
 
 SHAPE = (384, 512)
 

@@ -8,12 +8,12 @@ import pytest
 from PIL import Image
 
 import spn
-from spn.datasets.clips import write_clip
-from spn.datasets.scenes import bundled_scenes
+from spn.datasets.simulator.scenes import bundled_scenes
+from spn.datasets.video.encoding import write_clip
 from spn.forensics.extractors import WaveletExtractor
 from spn.forensics.identifying.frame_sum import FrameSum
 from spn.media.video import Clip
-from spn.prnu.resampling import resampling_peak
+from spn.prnu.guards.resampling import resampling_peak
 
 pytestmark = pytest.mark.filterwarnings("ignore::spn.EnrolmentWarning")
 

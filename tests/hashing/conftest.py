@@ -1,7 +1,7 @@
 import cv2
 import pytest
 
-from spn.datasets.scenes import bundled_scenes
+from spn.datasets.simulator.scenes import bundled_scenes
 
 
 @pytest.fixture(scope="session")

@@ -9,9 +9,9 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 import spn
 from hashing.sketch import coding
-from spn.datasets.documents import document, with_plate
-from spn.datasets.operations import recompress, retone, saturate, scale
-from spn.datasets.reframings import REFRAMINGS, reposted
+from spn.datasets.edits.documents import document, with_plate
+from spn.datasets.edits.operations import recompress, retone, saturate, scale
+from spn.datasets.edits.reframings import REFRAMINGS, reposted
 
 
 @pytest.fixture(scope="module")

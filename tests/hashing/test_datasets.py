@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from spn.datasets import operations
-from spn.datasets.forgeries import KINDS, LEAST_CHANGE, forge
-from spn.datasets.pairs import Pair, find_pairs, split_by_source
+from spn.datasets.edits import operations
+from spn.datasets.edits.forgeries import KINDS, LEAST_CHANGE, forge
+from spn.datasets.edits.pairs import Pair, find_pairs, split_by_source
 from spn.errors import SpnError
 
 

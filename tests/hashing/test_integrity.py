@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import spn
-from spn.datasets.forgeries import SMALL_AREAS, SMALL_KINDS, forge
-from spn.datasets.operations import paper_operations, recompress, retone, scale
-from spn.datasets.pairs import find_pairs
+from spn.datasets.edits.forgeries import SMALL_AREAS, SMALL_KINDS, forge
+from spn.datasets.edits.operations import paper_operations, recompress, retone, scale
+from spn.datasets.edits.pairs import find_pairs
 from spn.media.appearance import read_appearance
 from spn.report.changes import change_picture
 

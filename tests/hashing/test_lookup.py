@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import spn
-from spn.datasets.documents import document
-from spn.datasets.reframings import REFRAMINGS, reposted
+from spn.datasets.edits.documents import document
+from spn.datasets.edits.reframings import REFRAMINGS, reposted
 
 
 @pytest.fixture(scope="module")

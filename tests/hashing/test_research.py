@@ -15,10 +15,10 @@ from hashing.sketch import network as sketch_network
 from spn.evaluation.hashing.methods import METHODS
 from spn.evaluation.hashing.task import evaluate_hashing
 from spn.forensics.signing.models import load_model, save_model
-from spn.training.hash_cells import train_cells
-from spn.training.hash_comparison import Comparison
-from spn.training.hash_mvshps import train_mv_shps
-from spn.training.hash_sketch import SketchNetwork, train_sketch
+from spn.training.hashes.cells import train_cells
+from spn.training.hashes.comparison import Comparison
+from spn.training.hashes.mvshps import train_mv_shps
+from spn.training.hashes.sketch import SketchNetwork, train_sketch
 
 
 def test_numpy_runs_the_network_that_torch_trained():

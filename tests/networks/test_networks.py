@@ -10,7 +10,7 @@ from spn.networks.dncnn import DnCNN
 from spn.networks.inference import TiledNetwork
 from spn.networks.weights import Weights
 from spn.prnu.correlation import correlation
-from spn.training.export import snapshot
+from spn.training.extractor.export import snapshot
 
 
 def used(network):

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spn
-from spn.datasets.scenes import random_flat_field
 from spn.datasets.simulator import Pipeline, photograph
+from spn.datasets.simulator.scenes import random_flat_field
 from spn.forensics.extractors import load_extractor
 from spn.prnu.correlation import block_score
 from spn.prnu.emphasis import MOST_TRUST, fit_emphasis

@@ -5,7 +5,7 @@ import pytest
 import spn
 from spn.datasets.simulated import simulated_device
 from spn.prnu.correlation import WIDE_BLOCK, block_score
-from spn.prnu.signs import Signs
+from spn.prnu.guards.signs import Signs
 from spn.search.local import REACH, SHIFTS, TILE, LocalSearch, Warp
 
 SHAPE = (5 * TILE, 6 * TILE + 9)

@@ -17,17 +17,17 @@ from spn.errors import UnsafeNetworkError
 from spn.evaluation.survey import Survey
 from spn.networks.base import as_levels
 from spn.networks.dncnn import DnCNN
-from spn.training import camera_data
 from spn.training.batches import Batch
-from spn.training.callbacks import KeepBest
-from spn.training.camera_data import CameraData
-from spn.training.export import check_not_memorised, export
-from spn.training.gaussian_data import GaussianData
+from spn.training.extractor import camera_data
+from spn.training.extractor.callbacks import KeepBest
+from spn.training.extractor.camera_data import CameraData
+from spn.training.extractor.export import check_not_memorised, export
+from spn.training.extractor.gaussian_data import GaussianData
+from spn.training.extractor.losses import correlation_loss, separation_loss
+from spn.training.extractor.module import ExtractorModule
+from spn.training.extractor.optimizers import KernelMuon
+from spn.training.extractor.patches import draw_corners
 from spn.training.hardware import build_trainer
-from spn.training.losses import correlation_loss, separation_loss
-from spn.training.module import ExtractorModule
-from spn.training.optimizers import KernelMuon
-from spn.training.patches import draw_corners
 
 COMMON = {"seed": 0, "split_seed": 0, "limit_photos": None, "validation_photos": 2}
 

@@ -1,5 +1,5 @@
 # The optimiser and schedule of the SPN-CNN paper.
-_target_: spn.training.module.ExtractorModule
+_target_: spn.training.extractor.module.ExtractorModule
 _partial_: true
 loss: ${loss}
 compile: ${compile}

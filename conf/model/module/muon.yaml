@@ -1,10 +1,10 @@
 # For short runs.
-_target_: spn.training.module.ExtractorModule
+_target_: spn.training.extractor.module.ExtractorModule
 _partial_: true
 loss: ${loss}
 compile: ${compile}
 optimizer:
-  _target_: spn.training.optimizers.KernelMuon
+  _target_: spn.training.extractor.optimizers.KernelMuon
   _partial_: true
   lr: 2.0e-3
   momentum: 0.9

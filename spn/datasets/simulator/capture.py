@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from spn.datasets.operations import scale
+from spn.datasets.edits.operations import scale
 from spn.datasets.simulator.compression import through_h264, through_jpeg
 from spn.datasets.simulator.firmware import drifted
 from spn.datasets.simulator.pipeline import Pipeline

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from hashing.pixels import as_rgb8
-from spn.datasets.forgeries import forge
+from spn.datasets.edits.forgeries import forge
 from spn.media.images import ImageLike, read_pixels
 
 MESSENGER_SIDE = 1600

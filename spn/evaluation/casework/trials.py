@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 import spn
-from spn.datasets.scenes import bundled_scenes
+from spn.datasets.simulator.scenes import bundled_scenes
 from spn.datasets.tree import Photos, first
 from spn.evaluation.casework.copies import EDITS, forged_copy, messenger_copy
 from spn.media.images import ImageLike, read_pixels

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from spn.datasets.documents import PAGE_SHAPE, document
-from spn.datasets.pairs import Pair
-from spn.datasets.reframings import REFRAMINGS, reposted
+from spn.datasets.edits.documents import PAGE_SHAPE, document
+from spn.datasets.edits.pairs import Pair
+from spn.datasets.edits.reframings import REFRAMINGS, reposted
 from spn.evaluation.tables import show_table
 from spn.forensics.signing.integrity import sign, verify
 

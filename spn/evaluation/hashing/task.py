@@ -8,11 +8,11 @@ import numpy as np
 
 from hashing.calibration import equal_error_threshold, least_error
 from hashing.mvshps.hasher import PAPER_THRESHOLD
-from spn.datasets.documents import PAGE_SHAPE
-from spn.datasets.forgeries import KINDS
-from spn.datasets.forgeries_sources import Folders, read_sources
-from spn.datasets.operations import Operation, paper_operations
-from spn.datasets.pairs import Pair, find_pairs, simulate_pairs, split_by_source
+from spn.datasets.edits.documents import PAGE_SHAPE
+from spn.datasets.edits.forgeries import KINDS
+from spn.datasets.edits.operations import Operation, paper_operations
+from spn.datasets.edits.originals import Folders, read_sources
+from spn.datasets.edits.pairs import Pair, find_pairs, simulate_pairs, split_by_source
 from spn.errors import InputError
 from spn.evaluation.hashing import figures
 from spn.evaluation.hashing.copies import (

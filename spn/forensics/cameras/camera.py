@@ -18,7 +18,7 @@ from spn.forensics.policy import POLICY
 from spn.media.metadata import Metadata
 from spn.networks.weights import Weights
 from spn.prnu.fingerprint import Extractor, FingerprintEstimator
-from spn.prnu.repeats import Lag, find_lags
+from spn.prnu.guards.repeats import Lag, find_lags
 from spn.storage import StrPath, check_sum, reading
 
 FORMAT_VERSION = 2

@@ -9,7 +9,7 @@ import numpy as np
 from spn.media.video import Clip, Frame
 from spn.parallel import prefetched
 from spn.prnu.fingerprint import Extractor
-from spn.prnu.visibility import visibility
+from spn.prnu.guards.visibility import visibility
 from spn.storage import StrPath
 
 PIXEL_BUDGET = 64_000_000  # Of frames that one clip puts through an extractor.

@@ -13,11 +13,11 @@ from spn.errors import InputError
 from spn.forensics.cameras.camera import SUFFIX, Camera, Control
 from spn.forensics.inputs import Images, size_text
 from spn.forensics.policy import POLICY
-from spn.prnu.amplitude import in_band
 from spn.prnu.cleanup import invert_spectrum
 from spn.prnu.correlation import WIDE_BLOCK, block_score
-from spn.prnu.repeats import envelope
-from spn.prnu.sketch import quantised
+from spn.prnu.guards.amplitude import in_band
+from spn.prnu.guards.repeats import envelope
+from spn.prnu.guards.sketch import quantised
 from spn.search.geometry import TURNS
 from spn.storage import StrPath
 

@@ -26,8 +26,8 @@ from spn.media.images import read_photo
 from spn.media.orientation import orient
 from spn.parallel import read_ahead
 from spn.prnu.fingerprint import MOST_AT_ONCE, Extractor, FingerprintEstimator
-from spn.prnu.repeats import find_lags
-from spn.prnu.sketch import sketch
+from spn.prnu.guards.repeats import find_lags
+from spn.prnu.guards.sketch import sketch
 from spn.storage import StrPath
 
 MOST_REFERENCES = 5000

@@ -10,7 +10,7 @@ from spn.forensics.cameras.references import Reference
 from spn.forensics.cameras.stack import Stack
 from spn.prnu.emphasis import fit_emphasis
 from spn.prnu.fingerprint import Estimate, FingerprintEstimator
-from spn.prnu.signs import Signs
+from spn.prnu.guards.signs import Signs
 
 
 def finish(

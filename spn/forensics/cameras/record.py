@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from spn.prnu.correlation import BLOCK
-from spn.prnu.signs import Signs
-from spn.prnu.sketch import STEPS, Sketch, corners, sampled
+from spn.prnu.guards.signs import Signs
+from spn.prnu.guards.sketch import STEPS, Sketch, corners, sampled
 
 MOST_WHOLE = 32  # References whose signs are kept. Of later ones, only the sketch is.
 

@@ -17,7 +17,7 @@ from spn.media.metadata import Metadata
 from spn.media.video import Clip, is_video
 from spn.prnu.fingerprint import Extractor, Terms, reference_terms
 from spn.prnu.grey import SATURATED
-from spn.prnu.sketch import block_moments, grey_sample
+from spn.prnu.guards.sketch import block_moments, grey_sample
 from spn.scratch import Scratch
 
 BLACK = 12  # A grey level. Brighter frames still show a little, and weigh as little.

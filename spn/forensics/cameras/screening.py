@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from spn.prnu.copies import fine_share, is_copy, suspects
-from spn.prnu.linkage import normalised, worth
-from spn.prnu.sketch import Sketch, look_alike, plainness, scenery
+from spn.prnu.groups.linkage import normalised, worth
+from spn.prnu.guards.copies import fine_share, is_copy, suspects
+from spn.prnu.guards.sketch import Sketch, look_alike, plainness, scenery
 from spn.scratch import Scratch
 
 

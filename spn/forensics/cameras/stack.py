@@ -13,8 +13,8 @@ from spn.forensics.policy import POLICY
 from spn.media.orientation import ORIENTATIONS, orient
 from spn.prnu.correlation import WIDE_BLOCK, block_score
 from spn.prnu.fingerprint import Extractor, Terms
-from spn.prnu.linkage import normalised
-from spn.prnu.sketch import STEPS, quantised
+from spn.prnu.groups.linkage import normalised
+from spn.prnu.guards.sketch import STEPS, quantised
 from spn.scratch import Scratch
 from spn.search.local import LocalSearch, Warp, has_room
 

@@ -12,7 +12,7 @@ from spn.forensics.policy import POLICY
 from spn.prnu.calibration import Calibration
 from spn.prnu.correlation import block_score
 from spn.prnu.fingerprint import LEAST_VISIBILITY, predicted_score
-from spn.prnu.linkage import Bar, link
+from spn.prnu.groups.linkage import Bar, link
 
 STRAY = (
     "It should show the others' pattern and does not: "

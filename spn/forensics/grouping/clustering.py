@@ -32,7 +32,7 @@ from spn.media.video import is_video
 from spn.parallel import read_ahead
 from spn.prnu.correlation import BLOCK
 from spn.prnu.fingerprint import Extractor
-from spn.prnu.linkage import Bar
+from spn.prnu.groups.linkage import Bar
 from spn.scratch import Scratch
 from spn.storage import StrPath
 

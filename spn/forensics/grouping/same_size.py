@@ -18,10 +18,10 @@ from spn.prnu.cleanup import remove_periodic, temper
 from spn.prnu.correlation import BLOCK
 from spn.prnu.fingerprint import Extractor
 from spn.prnu.grey import to_grey
-from spn.prnu.linkage import Bar, Links, link, normalised, worth
-from spn.prnu.marks import agreement_maps, ripple, shared_marks
-from spn.prnu.sketch import SCENE_SCALE, block_moments, look_alike, scenery
-from spn.prnu.turned import TurnedPlanes
+from spn.prnu.groups.linkage import Bar, Links, link, normalised, worth
+from spn.prnu.groups.turned import TurnedPlanes
+from spn.prnu.guards.marks import agreement_maps, ripple, shared_marks
+from spn.prnu.guards.sketch import SCENE_SCALE, block_moments, look_alike, scenery
 from spn.scratch import Scratch
 
 SCENERY_WIDTH = 96

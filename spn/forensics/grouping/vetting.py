@@ -11,7 +11,7 @@ from spn.forensics.grouping.entries import Entry
 from spn.forensics.objections import Claim, sharing, spread
 from spn.forensics.policy import POLICY
 from spn.prnu.correlation import BLOCK, inner
-from spn.prnu.repeats import Lag, repeated_part
+from spn.prnu.guards.repeats import Lag, repeated_part
 
 TESTS = sharing.with_other_devices, spread.over_regions, spread.between_marks, sharing.additive
 _MEANING = "That says nothing of the device."

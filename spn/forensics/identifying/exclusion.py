@@ -8,8 +8,8 @@ from spn.forensics.decision import Obstacle
 from spn.forensics.policy import POLICY
 from spn.media.images import Photo
 from spn.prnu.fingerprint import predicted_score
-from spn.prnu.resampling import resampling_peak
-from spn.prnu.visibility import Visibility, visibility
+from spn.prnu.guards.resampling import resampling_peak
+from spn.prnu.guards.visibility import Visibility, visibility
 
 REENCODED = ("WEBP", "AVIF", "GIF")  # No camera writes these, and they can erase the pattern.
 

@@ -8,9 +8,9 @@ from spn.forensics.cameras.clip_reference import weighted_residual
 from spn.forensics.policy import POLICY
 from spn.media.video import Frame
 from spn.prnu.cleanup import remove_periodic, remove_still_scene
-from spn.prnu.copies import cosine
 from spn.prnu.fingerprint import Extractor
-from spn.prnu.sketch import quantised
+from spn.prnu.guards.copies import cosine
+from spn.prnu.guards.sketch import quantised
 from spn.scratch import Scratch
 from spn.search.geometry import Shape
 

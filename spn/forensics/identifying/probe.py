@@ -15,7 +15,7 @@ from spn.forensics.objections import Claim, challenge
 from spn.media.metadata import Metadata
 from spn.prnu.correlation import pce
 from spn.prnu.grey import to_grey
-from spn.prnu.sketch import block_moments, grey_mosaic
+from spn.prnu.guards.sketch import block_moments, grey_mosaic
 from spn.search.geometry import Shape, Transform
 from spn.search.placing import (
     evenly_weighted,

@@ -6,7 +6,7 @@ so it is measured on the photo's own agreement.
 
 import numpy as np
 
-from spn.prnu.blocks import Plane, block_means
+from spn.prnu.maps.blocks import Plane, block_means
 from spn.search.geometry import Shape, Transform
 
 RATES = np.linspace(0, 6, 25, dtype=np.float32)  # The pattern falls as exp(-rate x depth).

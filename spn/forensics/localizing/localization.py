@@ -20,9 +20,9 @@ from spn.forensics.localizing.ruling import Verdict, may_map, rule
 from spn.forensics.localizing.suspects import Region, Suspect, bare_regions, cloned_regions
 from spn.forensics.policy import POLICY
 from spn.media.images import ImageLike
-from spn.prnu.blocks import summarise, to_pixels
 from spn.prnu.correlation import BLOCK
 from spn.prnu.grey import to_grey
+from spn.prnu.maps.blocks import summarise, to_pixels
 from spn.search.geometry import Transform
 
 # The log-odds that the map shows for a clone, and for a photo of which nothing is known.

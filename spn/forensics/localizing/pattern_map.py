@@ -9,7 +9,7 @@ import numpy as np
 
 from spn.forensics.extractors import MODELS
 from spn.forensics.localizing.fading import darkness, fading
-from spn.prnu.blocks import merge_blocks
+from spn.prnu.maps.blocks import merge_blocks
 from spn.storage import unpack
 
 if TYPE_CHECKING:

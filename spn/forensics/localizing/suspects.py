@@ -8,8 +8,8 @@ from scipy import ndimage, special
 
 from spn.forensics.localizing.pattern_map import PatternMap
 from spn.forensics.localizing.placement import nearby_score
-from spn.prnu.clones import find_twins
 from spn.prnu.correlation import BLOCK
+from spn.prnu.maps.clones import find_twins
 from spn.search.geometry import Box
 
 

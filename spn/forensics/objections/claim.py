@@ -11,8 +11,8 @@ from spn.forensics.cameras.camera import Camera
 from spn.forensics.cameras.record import MOST_WHOLE, Record
 from spn.forensics.objections.copied import copied_reference
 from spn.media.metadata import Metadata
-from spn.prnu.blocks import block_means
 from spn.prnu.correlation import BLOCK, block_score
+from spn.prnu.maps.blocks import block_means
 from spn.search.geometry import Box
 
 

@@ -5,10 +5,10 @@ import numpy as np
 from spn.forensics.cameras.record import Record
 from spn.forensics.policy import POLICY
 from spn.prnu.cleanup import flatten_peaks
-from spn.prnu.copies import cosine, is_copy, suspects
 from spn.prnu.correlation import BLOCK
 from spn.prnu.fingerprint import Extractor
-from spn.prnu.sketch import sampled, window
+from spn.prnu.guards.copies import cosine, is_copy, suspects
+from spn.prnu.guards.sketch import sampled, window
 from spn.search.geometry import Box
 
 

@@ -10,7 +10,7 @@ from spn.forensics.objections.claim import Claim
 from spn.forensics.objections.leave_out import minority, selection_loss, unconfirmed
 from spn.forensics.policy import POLICY
 from spn.prnu.correlation import normalised_sum
-from spn.prnu.sketch import look_alike, scenery, window
+from spn.prnu.guards.sketch import look_alike, scenery, window
 
 
 def copy(claim: Claim) -> Iterator[Objection]:

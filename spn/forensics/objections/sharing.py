@@ -20,9 +20,9 @@ from spn.forensics.cameras.controls import (
 from spn.forensics.decision import Objection
 from spn.forensics.objections.claim import Claim
 from spn.forensics.policy import POLICY
-from spn.prnu.amplitude import amplitudes, in_band
 from spn.prnu.correlation import block_score, inner
-from spn.prnu.repeats import repeated_part
+from spn.prnu.guards.amplitude import amplitudes, in_band
+from spn.prnu.guards.repeats import repeated_part
 from spn.search.geometry import TURNS
 
 CODE = "shared_pattern"

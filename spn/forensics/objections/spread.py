@@ -10,8 +10,8 @@ from spn.forensics.decision import Objection
 from spn.forensics.objections.claim import Claim
 from spn.forensics.objections.leave_out import minority, selection_loss, unconfirmed
 from spn.forensics.policy import POLICY
-from spn.prnu.blocks import block_products
 from spn.prnu.correlation import BLOCK, normalised_sum
+from spn.prnu.maps.blocks import block_products
 
 GRID = 8  # Cells along each side of the probe.
 REGIONS = ((4, 4), (2, GRID), (GRID, 2))  # In cells: each is a quarter of the frame.

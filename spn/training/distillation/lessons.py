@@ -14,8 +14,8 @@ from spn.media.images import read_pixels
 from spn.networks.base import as_levels
 from spn.networks.inference import TiledNetwork
 from spn.training.batches import Batch, Sample
-from spn.training.planted_data import MCU, SLACK, PlantedData
-from spn.training.pretrained import network_extractor
+from spn.training.extractor.planted_data import MCU, SLACK, PlantedData
+from spn.training.extractor.pretrained import network_extractor
 
 WINDOW_PIECES = 3  # The teacher sees this many pieces a side at once, and so few false edges.
 

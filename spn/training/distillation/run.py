@@ -19,10 +19,10 @@ from spn.storage import write_atomically
 from spn.training.distillation.lessons import TeacherData
 from spn.training.distillation.soap import Soap
 from spn.training.distillation.student import Student
-from spn.training.export import export
-from spn.training.losses import tempered_mse
-from spn.training.module import validate
-from spn.training.run import CHECKPOINT
+from spn.training.extractor.export import export
+from spn.training.extractor.losses import tempered_mse
+from spn.training.extractor.module import validate
+from spn.training.extractor.run import CHECKPOINT
 
 WARM_UP_STEPS = 60
 CHECKPOINT_STEPS = 250

@@ -1,0 +1,1 @@
+"""Forgeries and harmless copies of photos, real or simulated."""

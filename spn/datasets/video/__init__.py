@@ -1,0 +1,1 @@
+"""Clips of each camera, real or simulated."""

@@ -1,0 +1,1 @@
+"""Correlating many residuals with each other, for clustering."""

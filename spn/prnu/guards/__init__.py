@@ -1,0 +1,1 @@
+"""Measurements that tell a sensor's pattern from other causes of agreement."""

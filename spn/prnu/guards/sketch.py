@@ -1,0 +1,133 @@
+"""A fixed sample of a photo's noise, small enough to keep for every reference."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import scipy.fft
+
+from spn.prnu.correlation import BLOCK
+from spn.prnu.grey import DARK, SATURATED, to_grey
+from spn.prnu.guards.visibility import visibility
+from spn.prnu.maps.blocks import block_means
+
+MOST_BLOCKS = 6400
+STEPS = 20  # Of int8, for one deviation.
+PLAIN_VARIANCE = 4.0  # Of grey levels. Differences below this are noise and not scenery.
+SCENE_SCALE = 9  # Cells of a texture map. Broader shading, such as vignetting, is not scenery.
+MOST_SCENERY = 0.3  # In one cell, so that a date stamp does not make two photos alike.
+# Look-alikes have scenery that correlates this much, and share this much of its power.
+ALIKE_CORRELATION, ALIKE_POWER = 0.25, 0.02
+
+
+class Sketch(NamedTuple):
+    """Blocks on an even grid over the sensor.
+
+    Attributes:
+        noise: (rows, columns, 8, 8) int8, less the patterns that a model's cameras share.
+        texture: (rows, columns) float16 variance of the grey levels in and round each block,
+            negated where those are dark or saturated.
+        visibility: The weight that `visibility` gives the photo.
+    """
+
+    noise: np.ndarray
+    texture: np.ndarray
+    visibility: float
+
+
+def corners(shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The top rows and left columns of the sampled blocks, all on the JPEG grid."""
+    rows, columns = shape[0] // BLOCK, shape[1] // BLOCK
+    share = min(1.0, math.sqrt(MOST_BLOCKS / (rows * columns)))
+    tops, lefts = (
+        ((np.arange(count) + 0.5) * side / count).astype(int) * BLOCK
+        for side in (rows, columns)
+        for count in [max(int(side * share), BLOCK)]
+    )
+    return tops, lefts
+
+
+def window(shape: tuple[int, ...], covered: tuple[slice, slice]) -> tuple[slice, ...]:
+    """The sampled blocks that lie wholly inside a box of the sensor."""
+    return tuple(
+        slice(*np.searchsorted(starts, (span.start, span.stop - BLOCK + 1)))
+        for starts, span in zip(corners(shape), covered, strict=True)
+    )
+
+
+def sampled(plane: np.ndarray, *, spacing: int = 1) -> np.ndarray:
+    """(rows, columns, 8, 8, ...) values at the `corners`, or spread round them by `spacing`."""
+    offsets = np.arange(BLOCK) * spacing - BLOCK * (spacing - 1) // 2
+    rows, columns = (
+        (starts[:, None] + offsets).clip(0, side - 1).ravel()
+        for starts, side in zip(corners(plane.shape), plane.shape, strict=False)
+    )
+    mosaic = plane[rows].take(columns, 1)
+    return mosaic.reshape(-1, BLOCK, len(columns) // BLOCK, BLOCK, *plane.shape[2:]).swapaxes(1, 2)
+
+
+def sketch(residual: np.ndarray, pixels: np.ndarray) -> Sketch:
+    level, texture = block_moments(grey_sample(pixels))
+    texture[(level < DARK) | (level > SATURATED)] *= -1
+    rough_sample = sampled(pixels)[::2, ::2].swapaxes(1, 2)
+    seen = visibility(rough_sample.reshape(len(rough_sample) * BLOCK, -1, *pixels.shape[2:]))
+    return Sketch(quantised(noise_sample(residual)), texture.astype(np.float16), seen.weight)
+
+
+def noise_sample(residual: np.ndarray) -> np.ndarray:
+    """Less the means along the sample's rows and columns, which hold what repeats in each block."""
+    noise = np.ascontiguousarray(sampled(residual))
+    noise -= noise.mean(axis=0)
+    noise -= noise.mean(axis=1, keepdims=True)
+    return noise
+
+
+def grey_sample(pixels: np.ndarray) -> np.ndarray:
+    """A mosaic of every second pixel in and round each sampled block."""
+    return to_grey(grey_mosaic(pixels))
+
+
+def grey_mosaic(plane: np.ndarray) -> np.ndarray:
+    """The pixels of `grey_sample`, in the type that they have."""
+    around = sampled(plane, spacing=2).swapaxes(1, 2)
+    return around.reshape(len(around) * BLOCK, -1, *plane.shape[2:])
+
+
+def block_moments(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and variance of each block."""
+    mean, square = block_means(grey), block_means(grey * grey)
+    return mean, np.maximum(square - mean**2, 0)
+
+
+def quantised(noise: np.ndarray) -> np.ndarray:
+    deviation = math.sqrt(np.vdot(noise, noise) / noise.size)
+    scaled = noise * (STEPS / deviation if deviation > 1e-4 else 0)  # Less is rounding error.
+    return np.rint(scaled, out=scaled).clip(-127, 127, out=scaled).astype(np.int8)
+
+
+def spectra(blocks: np.ndarray) -> np.ndarray:
+    """The DCT of (..., 8, 8) blocks, as (..., 64)."""
+    basis = scipy.fft.dct(np.eye(BLOCK, dtype=np.float32), axis=0, norm="ortho")
+    return blocks.reshape(*blocks.shape[:-2], -1).astype(np.float32) @ np.kron(basis, basis).T
+
+
+def plainness(texture: np.ndarray) -> float:
+    """From 0 to 1, how little of a photo's fine detail is scenery."""
+    return math.sqrt(np.mean(1 / (1 + np.abs(texture, dtype=np.float32) / PLAIN_VARIANCE)))
+
+
+def scenery(texture: np.ndarray) -> np.ndarray:
+    """Where a photo is busier than round about. Near 0 all over a flat field."""
+    busy = np.log(np.abs(texture, dtype=np.float32) + PLAIN_VARIANCE)
+    busy -= cv2.blur(busy, (SCENE_SCALE, SCENE_SCALE))
+    return busy.clip(-MOST_SCENERY, MOST_SCENERY)
+
+
+def look_alike(products: np.ndarray, powers: np.ndarray) -> np.ndarray:
+    """Which pairs show one scene in one place, from the mean products of their `scenery`.
+
+    A scene leaks into the residual, so such a pair correlates whichever cameras took it.
+    """
+    roots = np.sqrt(powers)
+    return products > np.maximum(ALIKE_CORRELATION * np.outer(roots, roots), ALIKE_POWER)

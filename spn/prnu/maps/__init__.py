@@ -1,0 +1,1 @@
+"""Measurements of where in a photo the pattern is present, for localization."""

@@ -1,0 +1,126 @@
+"""Train the sketch's comparison on simulated copies and forgeries, and set its threshold."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from hashing.sketch.evidence import PLANES
+from hashing.sketch.hasher import SketchHash
+from hashing.sketch.network import LAYERS
+from hashing.sketch.placement import Placement
+from spn.datasets.edits.originals import Folders, training_sources
+from spn.training.hashes.recipe import Recipe
+from spn.training.hashes.sketch_examples import Patch, harmless_copy, patches, random_case
+
+_BATCH, _WIDTH = 48, 16
+_FALSE_ALARM_WEIGHT = 4.0
+_COPIES_A_CASE = 3
+
+
+class SketchNetwork(nn.Module):
+    """The trainable twin of `hashing.sketch.network.edit_logits`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        inputs = [PLANES] + [_WIDTH] * (LAYERS - 1)
+        self.layers = nn.ModuleList(nn.Conv2d(n, _WIDTH, 3, padding=1) for n in inputs)
+        self.head = nn.Conv2d(_WIDTH, 1, 1)
+
+    def forward(self, state: torch.Tensor) -> torch.Tensor:
+        for index, layer in enumerate(self.layers):
+            update = torch.relu(layer(state))
+            state = state + update if index else update
+        return self.head(state)[:, 0]
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: value.contiguous().numpy() for name, value in self.state_dict().items()}
+
+
+def train_sketch(
+    *,
+    run_dir: str,
+    photos: Folders = None,
+    data_root: str | None = None,
+    per_folder: int = 24,
+    originals: int = 6_000,
+    steps: int = 14_000,
+    calibration_copies: int = 2_400,
+    false_alarm: float = 0.004,
+    seed: int = 0,
+    smoke: bool = False,
+) -> dict[str, float]:
+    """Write `sketch.safetensors` into `run_dir`, and return its threshold.
+
+    The threshold flags the share `false_alarm` of harmless copies of photos left out of training.
+    """
+    if smoke:
+        data_root = None
+        per_folder, originals, steps, calibration_copies = 4, 8, 10, 6
+    recipe = Recipe("sketch", SketchHash, _examples, fit, harmless_distances)
+    return recipe.train(
+        training_sources(photos, data_root, per_folder),
+        run_dir,
+        originals=originals,
+        steps=steps,
+        copies=calibration_copies,
+        false_alarm=false_alarm,
+        seed=seed,
+    )
+
+
+def fit(examples: Sequence[Patch], steps: int, seed: int) -> dict[str, np.ndarray]:
+    torch.manual_seed(seed)
+    rng = np.random.default_rng(seed)
+    network = SketchNetwork()
+    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 6e-3, total_steps=steps)
+    for _ in range(steps):
+        batch = [examples[index] for index in rng.integers(len(examples), size=_BATCH)]
+        planes, labels = (torch.from_numpy(np.stack(each)) for each in zip(*batch, strict=True))
+        # The evidence means the same in a mirror, and on its side.
+        axes = [axis for axis in (-1, -2) if rng.random() < 0.5]
+        planes, labels = planes.flip(axes), labels.flip(axes)
+        if rng.random() < 0.5:
+            planes, labels = planes.mT, labels.mT
+        logits = network(planes.float().contiguous(memory_format=torch.channels_last))
+        optimizer.zero_grad()
+        _loss(logits.flatten(1), labels.flatten(1)).backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        optimizer.step()
+        schedule.step()
+    return network.arrays()
+
+
+def harmless_distances(
+    model: SketchHash, photos: Sequence[np.ndarray], count: int, seed: int
+) -> list[float]:
+    """Return the distances of about `count` unedited copies from their originals."""
+    rng = np.random.default_rng([seed, 1])
+    distances = []
+    for _ in range(count // _COPIES_A_CASE):
+        case = random_case(photos, rng)
+        for _ in range(_COPIES_A_CASE):
+            pixels, matrix = harmless_copy(case.original, rng)
+            distances.append(model.compare(pixels, case.layers, [Placement(matrix)]).distance)
+    return distances
+
+
+def _examples(photos: Sequence[np.ndarray], rng: np.random.Generator) -> Iterable[Patch]:
+    return patches(random_case(photos, rng), rng)
+
+
+def _loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
+    """The verdict rests on the worst cell, and the regions on all of them: train both."""
+    worst_edited, worst_untouched = (
+        logits.masked_fill(labels != label, -1e4).amax(1) for label in (1, 0)
+    )
+    misses = functional.softplus(-worst_edited) * (labels == 1).any(1)
+    # Cells next to an edit may share its alarm.
+    alarms = functional.softplus(worst_untouched) * (labels != 1).all(1)
+    cells = functional.binary_cross_entropy_with_logits(
+        logits, (labels == 1).float(), (labels >= 0).float()
+    )
+    return (misses + _FALSE_ALARM_WEIGHT * alarms).mean() + 5 * cells
