@@ -7,7 +7,7 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class Region:
+class ChangedBox:
     """A changed box, in fractions of the upright picture's width and height."""
 
     left: float
@@ -18,7 +18,7 @@ class Region:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class HashComparison:
     """A copy against a hash.
 
     Attributes:
@@ -32,7 +32,7 @@ class Comparison:
     """
 
     distance: float
-    regions: tuple[Region, ...]
+    regions: tuple[ChangedBox, ...]
     anchored: bool = True
     only_overall: bool = False
     greyed: bool = False
@@ -49,5 +49,5 @@ class Hasher(Protocol):
 
     def hash(self, pixels: np.ndarray, key: bytes) -> bytes: ...
 
-    def compare(self, pixels: np.ndarray, code: bytes, key: bytes) -> Comparison:
+    def compare(self, pixels: np.ndarray, code: bytes, key: bytes) -> HashComparison:
         """Raise ValueError if this hasher cannot have made `code`."""

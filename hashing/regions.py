@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from hashing.contract import Region
+from hashing.contract import ChangedBox
 
 _MOST_REGIONS = 200
 
@@ -13,7 +13,7 @@ def suspect_cells(distances: np.ndarray, threshold: float) -> np.ndarray:
     return distances > min(np.log(2), threshold)
 
 
-def changed_regions(distances: np.ndarray, threshold: float) -> tuple[Region, ...]:
+def changed_regions(distances: np.ndarray, threshold: float) -> tuple[ChangedBox, ...]:
     """Box each connected patch of suspect cells that passes the threshold, worst first."""
     suspect = suspect_cells(distances, threshold)
     count, labels, boxes, _ = cv2.connectedComponentsWithStats(suspect.astype(np.uint8))
@@ -24,5 +24,5 @@ def changed_regions(distances: np.ndarray, threshold: float) -> tuple[Region, ..
     for label in np.argsort(-worst, kind="stable")[: min((worst > threshold).sum(), _MOST_REGIONS)]:
         left, top, width, height, _ = boxes[label].tolist()
         right, bottom = (left + width) / columns, (top + height) / rows
-        regions.append(Region(left / columns, top / rows, right, bottom, float(worst[label])))
+        regions.append(ChangedBox(left / columns, top / rows, right, bottom, float(worst[label])))
     return tuple(regions)

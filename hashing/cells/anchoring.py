@@ -6,7 +6,7 @@ from itertools import product
 import cv2
 import numpy as np
 
-from hashing.cells.evidence import Evidence
+from hashing.cells.evidence import CellEvidence
 from hashing.cells.grid import MODULUS, STEP, THUMBNAIL_SIDE, Grid
 from hashing.pixels import RGB_TO_YCC
 
@@ -18,7 +18,9 @@ _ZOOMS = 0.92, 0.96, 1.025, 1.045, 1.07, 1.11, 1.17
 _CENTRES = np.linspace(0, THUMBNAIL_SIDE - 1, 7)
 
 
-def is_anchored(thumbnail: np.ndarray, grid: Grid, symbols: np.ndarray, evidence: Evidence) -> bool:
+def is_anchored(
+    thumbnail: np.ndarray, grid: Grid, symbols: np.ndarray, evidence: CellEvidence
+) -> bool:
     """Some textured part must fit its stored cells, and better than in any other framing.
 
     A crop fits too, around the one point that it leaves in place.

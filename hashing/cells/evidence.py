@@ -13,7 +13,7 @@ PLANES = 15
 
 
 @dataclass(frozen=True)
-class Survey:
+class Thumbnails:
     """Thumbnails of a copy, each (3, THUMBNAIL_SIDE, THUMBNAIL_SIDE) uint8.
 
     Attributes:
@@ -30,7 +30,7 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class CellEvidence:
     """A copy set against the stored symbols.
 
     Attributes:
@@ -50,13 +50,13 @@ def thumbnail(rgb: np.ndarray) -> np.ndarray:
     return np.moveaxis(to_square(rgb, THUMBNAIL_SIDE), 2, 0)
 
 
-def survey(rgb: np.ndarray) -> Survey:
+def thumbnails(rgb: np.ndarray) -> Thumbnails:
     detail = cv2.absdiff(rgb, cv2.blur(rgb, (3, 3)))
     pits, peaks = (thumbnail(detail * clipped) for clipped in (rgb <= 2, rgb >= 253))
-    return Survey(thumbnail(rgb), thumbnail(detail), pits, peaks)
+    return Thumbnails(thumbnail(rgb), thumbnail(detail), pits, peaks)
 
 
-def weigh(copy: Survey, grid: Grid, symbols: np.ndarray) -> Evidence:
+def weigh(copy: Thumbnails, grid: Grid, symbols: np.ndarray) -> CellEvidence:
     colour = copy.colour.astype(np.float32, order="C")
     clipping = [planes.astype(np.float32, order="C") for planes in (copy.pits, copy.peaks)]
     clipped = grid.average(np.add(*clipping).mean(axis=0))
@@ -88,7 +88,7 @@ def weigh(copy: Survey, grid: Grid, symbols: np.ndarray) -> Evidence:
         np.full(grid.shape, np.log1p(clipped.mean())),
         np.ones(grid.shape),  # Zero padding then tells the network where the frame is.
     ]
-    return Evidence(
+    return CellEvidence(
         np.stack(planes).astype(np.float32),
         adjustments.frame_offset(correction),
         correction,

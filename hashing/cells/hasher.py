@@ -3,10 +3,10 @@
 import numpy as np
 
 from hashing.cells.anchoring import is_anchored
-from hashing.cells.evidence import PLANES, survey, thumbnail, weigh
+from hashing.cells.evidence import PLANES, thumbnail, thumbnails, weigh
 from hashing.cells.grid import CODE_BYTES, MODULUS, Grid, rows_for
 from hashing.cells.network import edit_logits
-from hashing.contract import Comparison, Region
+from hashing.contract import ChangedBox, HashComparison
 from hashing.learned import LearnedComparison
 from hashing.pixels import RGB_TO_YCC, as_rgb8
 from hashing.regions import changed_regions
@@ -33,9 +33,9 @@ class CellHash(LearnedComparison):
         colour = np.rint(planes.mean(axis=(1, 2))).astype(int)
         return bytes([grid.shape[0], *colour]) + number.to_bytes(CODE_BYTES)
 
-    def compare(self, pixels: np.ndarray, code: bytes, key: bytes) -> Comparison:
+    def compare(self, pixels: np.ndarray, code: bytes, key: bytes) -> HashComparison:
         grid, colour, symbols = _decode(code, key)
-        copy = survey(as_rgb8(pixels))
+        copy = thumbnails(as_rgb8(pixels))
         evidence = weigh(copy, grid, symbols)
         distances = np.logaddexp(0, self.logits(evidence.planes))
         regions = changed_regions(distances, self.threshold)
@@ -45,11 +45,13 @@ class CellHash(LearnedComparison):
         only_overall = bool(drift.max() > 1) and not regions
         if only_overall:
             distance = float(self.threshold * drift.max())
-            regions = (Region(0.0, 0.0, 1.0, 1.0, distance),)
+            regions = (ChangedBox(0.0, 0.0, 1.0, 1.0, distance),)
         # The mean colour is stored in whole levels, so only a clear tint proves that there was one.
         greyed = bool(np.ptp(copy.colour, axis=0).max() <= 1 and np.ptp(colour) > 1)
         anchored = not regions or is_anchored(copy.colour, grid, symbols, evidence)
-        return Comparison(distance, regions, anchored, only_overall, greyed, evidence.frame_offset)
+        return HashComparison(
+            distance, regions, anchored, only_overall, greyed, evidence.frame_offset
+        )
 
 
 def _decode(code: bytes, key: bytes) -> tuple[Grid, np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from hashing.contract import Comparison, Region
+from hashing.contract import ChangedBox, HashComparison
 from hashing.mvshps import digits
 from hashing.mvshps.preprocess import BAND_SIDE, STANDARD_SIDE
 from hashing.mvshps.regions import (
@@ -112,16 +112,16 @@ class MvShps:
     def hash(self, pixels: np.ndarray, key: bytes) -> bytes:
         return self.encode(describe(pixels, corners(key, self.layout), self.preparation))
 
-    def compare(self, pixels: np.ndarray, code: bytes, key: bytes) -> Comparison:
+    def compare(self, pixels: np.ndarray, code: bytes, key: bytes) -> HashComparison:
         distances = self.region_distances(code, self.hash(pixels, key))
         places = corners(key, self.layout)[:, ::-1]
         boxes = np.hstack([places, places + REGION_SIDE]) / BAND_SIDE
         regions = tuple(
-            Region(*np.append(boxes[index], distances[index]).tolist())
+            ChangedBox(*np.append(boxes[index], distances[index]).tolist())
             for index in np.argsort(-distances)
             if distances[index] > self.threshold
         )
-        return Comparison(float(distances.max()), regions, anchored=len(regions) < REGIONS)
+        return HashComparison(float(distances.max()), regions, anchored=len(regions) < REGIONS)
 
     def _decode(self, code: bytes) -> tuple[np.ndarray, np.ndarray]:
         stored = np.frombuffer(code, np.uint8)

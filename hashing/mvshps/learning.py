@@ -13,7 +13,7 @@ _WHITENING_FLOOR = 0.03  # Of a view's mean variance. Directions far below it ho
 
 
 @dataclass(frozen=True)
-class Group:
+class RegionSamples:
     """Labelled features of one region of one photo, a row for each variant.
 
     `benign` starts with the original. `tampered` may have no rows.
@@ -43,7 +43,7 @@ def whitening(covariance: np.ndarray) -> np.ndarray:
     return scipy.linalg.block_diag(*blocks)
 
 
-def label_scatter(groups: Sequence[Group], similar_weight: float) -> np.ndarray:
+def label_scatter(groups: Sequence[RegionSamples], similar_weight: float) -> np.ndarray:
     """Return `X S X'` without forming S.
 
     S links an original with each variant. Its tampered links add up to -1, and its benign ones to
@@ -59,14 +59,14 @@ def semi_supervised(labelled: np.ndarray, covariance: np.ndarray, eta: float) ->
     return leading_eigenvectors(labelled + eta * covariance)
 
 
-def discriminant(groups: Sequence[Group]) -> np.ndarray:
+def discriminant(groups: Sequence[RegionSamples]) -> np.ndarray:
     """Not in the paper: directions along which edits move most against benign changes."""
     benign, tampered = _difference_moments(groups)
     floor = 1e-3 * np.trace(benign) / len(benign)
     return leading_eigenvectors(tampered, benign + floor * np.eye(len(benign)))
 
 
-def _difference_moments(groups: Sequence[Group]) -> tuple[np.ndarray, np.ndarray]:
+def _difference_moments(groups: Sequence[RegionSamples]) -> tuple[np.ndarray, np.ndarray]:
     """Return the second moments of benign, then tampered, variants about their originals."""
     benign = np.vstack([group.benign[1:] - group.benign[0] for group in groups])
     tampered = np.vstack([group.tampered - group.benign[0] for group in groups])

@@ -47,7 +47,7 @@ def features(signed: np.ndarray, noise: float = _NOISE) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Alignment:
+class AlignedCells:
     """A placement, with the signed cells, the copy's cells there, and which of them it shows."""
 
     placement: Placement
@@ -101,7 +101,9 @@ class Alignment:
         return float(np.exp(np.log(variance[self.visible]).mean())) if self.visible.any() else 1e9
 
 
-def align(layers: Sequence[Layer], grey: np.ndarray, hints: Sequence[Placement] = ()) -> Alignment:
+def align(
+    layers: Sequence[Layer], grey: np.ndarray, hints: Sequence[Placement] = ()
+) -> AlignedCells:
     """Return the best place for the signed cells in a grey copy, or else the copy's own frame."""
     luma = layers[0].luma
     frames = _whole_frames(luma, grey)
@@ -123,7 +125,7 @@ def align(layers: Sequence[Layer], grey: np.ndarray, hints: Sequence[Placement] 
     return frame if drifted and not best.placement.fills(grey.shape) else best
 
 
-def place(luma: np.ndarray, grey: np.ndarray, placement: Placement) -> Alignment:
+def place(luma: np.ndarray, grey: np.ndarray, placement: Placement) -> AlignedCells:
     surface = Surface(grey, placement.cell_size(luma.shape, grey.shape))
     return _read(luma, surface, placement, grey.shape)
 
@@ -134,7 +136,7 @@ def refine(
     start: Placement,
     bands: Sequence[float],
     rounds: int = _ROUNDS,
-) -> Alignment:
+) -> AlignedCells:
     """Fit an affine map by Gauss-Newton steps, in which cells that differ get almost no say."""
     placement = start
     for band in bands:
@@ -150,13 +152,13 @@ def refine(
     return _read(luma, surface, placement, grey.shape)
 
 
-def _is_settled(alignment: Alignment, copy: Shape) -> bool:
+def _is_settled(alignment: AlignedCells, copy: Shape) -> bool:
     """A fit that lands on the very frame of the copy is no coincidence, so it needs less."""
     enough = 0.5 if alignment.placement.fills(copy) else 0.85
     return alignment.recognised and alignment.share >= enough
 
 
-def _whole_frames(luma: np.ndarray, grey: np.ndarray) -> list[Alignment]:
+def _whole_frames(luma: np.ndarray, grey: np.ndarray) -> list[AlignedCells]:
     """Return the copy's own frame, then its mirror images and turns."""
     placements = [Placement(turn) for turn in TURNS]
     upright, sideways = (
@@ -168,9 +170,9 @@ def _whole_frames(luma: np.ndarray, grey: np.ndarray) -> list[Alignment]:
     ]
 
 
-def _read(luma: np.ndarray, surface: Surface, placement: Placement, copy: Shape) -> Alignment:
+def _read(luma: np.ndarray, surface: Surface, placement: Placement, copy: Shape) -> AlignedCells:
     cells = surface.cells(placement.matrix, luma.shape)
-    return Alignment(placement, luma, cells, placement.visible(luma.shape, copy))
+    return AlignedCells(placement, luma, cells, placement.visible(luma.shape, copy))
 
 
 def _band(planes: Sequence[np.ndarray], visible: np.ndarray, width: float) -> Sequence[np.ndarray]:

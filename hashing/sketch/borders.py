@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from hashing.sketch.alignment import Alignment
+from hashing.sketch.alignment import AlignedCells
 from hashing.sketch.placement import Placement, from_indices
 
 _LINES_A_CELL = 4
@@ -13,7 +13,7 @@ _PLAIN_LEVELS, _PLAIN_SHARE = 6, 0.9
 _FOREIGN_LEVELS, _FOREIGN_SHARES = 8, (0.35, 0.2)
 
 
-def without_borders(alignment: Alignment, grey: np.ndarray) -> Placement:
+def without_borders(alignment: AlignedCells, grey: np.ndarray) -> Placement:
     """Leave out each band along an edge that mostly differs and ends in a line of one colour."""
     placement = alignment.placement
     if placement.fills(grey.shape) or not alignment.visible.any():
@@ -42,7 +42,7 @@ def without_borders(alignment: Alignment, grey: np.ndarray) -> Placement:
     return replace(placement, uncovered=(left, top, 1 - right, 1 - bottom))
 
 
-def _foreign(alignment: Alignment) -> np.ndarray:
+def _foreign(alignment: AlignedCells) -> np.ndarray:
     """Return the cells that differ by more than the change of tone that agreeing cells show."""
     weights = np.sqrt(alignment.agreement.ravel() + 1e-6)
     terms = np.stack([alignment.copy.ravel(), np.ones(weights.size)], axis=1)

@@ -51,7 +51,7 @@ class Copy:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class LayerEvidence:
     """A copy set against a layer.
 
     Attributes:
@@ -77,7 +77,7 @@ class Evidence:
     greyed: bool
 
 
-def weigh(layer: Layer, copy: Copy, placement: Placement) -> Evidence:
+def weigh(layer: Layer, copy: Copy, placement: Placement) -> LayerEvidence:
     grid, matrix = layer.luma.shape, placement.matrix
     cell, visible = (
         placement.cell_size(grid, copy.rgb.shape),
@@ -153,7 +153,7 @@ def weigh(layer: Layer, copy: Copy, placement: Placement) -> Evidence:
     missed = (np.abs(excess) > layer.tolerance / 4) | (colour[2] > _COLOUR_MISS)
     suspect = visible & (cv2.dilate(missed.astype(np.uint8), np.ones((5, 5))) > 0)
     clipped = (white > _CLIPPED_LEVEL) | (luma < _BLACK_LEVEL)
-    return Evidence(
+    return LayerEvidence(
         stacked,
         visible,
         suspect,

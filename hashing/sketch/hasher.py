@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from hashing.contract import Region
+from hashing.contract import ChangedBox
 from hashing.learned import LearnedComparison
 from hashing.regions import changed_regions, suspect_cells
-from hashing.sketch.alignment import FINE, Alignment, align, place, refine
+from hashing.sketch.alignment import FINE, AlignedCells, align, place, refine
 from hashing.sketch.borders import without_borders
-from hashing.sketch.evidence import PLANES, Copy, Evidence, weigh
+from hashing.sketch.evidence import PLANES, Copy, LayerEvidence, weigh
 from hashing.sketch.layers import Layer
 from hashing.sketch.network import edit_logits
 from hashing.sketch.placement import Placement
@@ -39,10 +39,10 @@ class SketchComparison:
     """
 
     distance: float
-    regions: tuple[Region, ...]
+    regions: tuple[ChangedBox, ...]
     changed: np.ndarray
-    alignment: Alignment
-    base: Evidence
+    alignment: AlignedCells
+    base: LayerEvidence
     shapes_lost: float
     resolution: float
 
@@ -78,7 +78,7 @@ class SketchHash(LearnedComparison):
         rgb: np.ndarray,
         layers: Sequence[Layer],
         hints: Sequence[Placement] = (),
-        alignment: Alignment | None = None,
+        alignment: AlignedCells | None = None,
     ) -> SketchComparison:
         """Judge what the copy shows. Without an alignment, `hints` are tried before any search."""
         copy, luma = Copy(rgb), layers[0].luma
@@ -88,7 +88,7 @@ class SketchHash(LearnedComparison):
             if placement.uncovered != alignment.placement.uncovered:
                 alignment = refine(luma, copy.grey, placement, FINE)
 
-        regions: list[Region] = []
+        regions: list[ChangedBox] = []
         maps, shapes_lost = [], 0.0
         weighed = list(weigh_layers(layers, copy, alignment.placement))
         # More cells are more chances to err, so each then needs stronger evidence.
@@ -114,7 +114,9 @@ class SketchHash(LearnedComparison):
         )
 
 
-def weigh_layers(layers: Sequence[Layer], copy: Copy, placement: Placement) -> Iterator[Evidence]:
+def weigh_layers(
+    layers: Sequence[Layer], copy: Copy, placement: Placement
+) -> Iterator[LayerEvidence]:
     """Yield the evidence of the base layer, and of each finer one that the copy resolves."""
     yield weigh(layers[0], copy, placement)
     for layer in layers[1:]:
@@ -131,13 +133,13 @@ def weigh_layers(layers: Sequence[Layer], copy: Copy, placement: Placement) -> I
         yield weigh(layer, copy, placement)
 
 
-def _merged(regions: Sequence[Region]) -> tuple[Region, ...]:
+def _merged(regions: Sequence[ChangedBox]) -> tuple[ChangedBox, ...]:
     """Join the boxes that overlap, since one edit shows in several layers."""
-    merged: list[Region] = []
+    merged: list[ChangedBox] = []
     for region in regions:
         while other := next((each for each in merged if _overlap(each, region)), None):
             merged.remove(other)
-            region = Region(
+            region = ChangedBox(
                 *(min(region.left, other.left), min(region.top, other.top)),
                 *(max(region.right, other.right), max(region.bottom, other.bottom)),
                 max(region.distance, other.distance),
@@ -146,5 +148,5 @@ def _merged(regions: Sequence[Region]) -> tuple[Region, ...]:
     return tuple(sorted(merged, key=lambda region: -region.distance))
 
 
-def _overlap(a: Region, b: Region) -> bool:
+def _overlap(a: ChangedBox, b: ChangedBox) -> bool:
     return a.left < b.right and b.left < a.right and a.top < b.bottom and b.top < a.bottom

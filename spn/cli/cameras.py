@@ -9,7 +9,7 @@ import typer
 
 from spn.cli.output import (
     AsJson,
-    Batch,
+    FileLoop,
     Force,
     Paths,
     Row,
@@ -61,7 +61,7 @@ def enroll(
     context.with_resource(sole_writer(output))
     base = Camera.load(output) if add else None
     written = output.stat().st_mtime_ns if add else None
-    batch = Batch(paths, as_json=as_json, also_read=[extractor, *controls], videos=True)
+    batch = FileLoop(paths, as_json=as_json, also_read=[extractor, *controls], videos=True)
     batch.protect(output)
     chosen = extractor_for(extractor, base)
     with progress_bars() as show:
@@ -110,7 +110,7 @@ def info(
     """Describe and check cameras, signatures, weights, photos and clips."""
     from spn.forensics.info import OWN_SUFFIXES, describe_file
 
-    batch = Batch(paths, as_json=as_json, videos=True, suffixes=OWN_SUFFIXES)
+    batch = FileLoop(paths, as_json=as_json, videos=True, suffixes=OWN_SUFFIXES)
     for row in batch.run(describe_file, "Reading"):
         if not as_json:
             print(_as_text(row))

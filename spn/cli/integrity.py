@@ -8,7 +8,7 @@ import typer
 
 import spn.batch
 from spn.cli.analysis import Columns, analysis
-from spn.cli.output import AsJson, Batch, Force, Paths
+from spn.cli.output import AsJson, FileLoop, Force, Paths
 from spn.report.text import Row, printable
 
 KeyFile = Annotated[
@@ -72,7 +72,7 @@ def sign(
 
     key, loaded = find_key(key_file), load_model(model)
     key.check_for_signing(time)
-    batch = Batch(paths, as_json=as_json, also_read=[key_file, loaded.path])
+    batch = FileLoop(paths, as_json=as_json, also_read=[key_file, loaded.path])
     destination = batch.destinations(output, SUFFIX)
 
     def sign_one(file: Path) -> Row:

@@ -73,7 +73,7 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
         yield show
 
 
-class Batch:
+class FileLoop:
     """The loop of `enroll`, `sign` and `info`. A file that fails is reported; the rest go on."""
 
     def __init__(

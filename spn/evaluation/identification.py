@@ -12,7 +12,7 @@ from spn.datasets.crops import Window, common_shape, read_window, tiles
 from spn.datasets.devices import Study
 from spn.datasets.splits import RECORD, Shot, Split, record_splits, split_devices
 from spn.errors import InputError, MissingDataError
-from spn.evaluation.identification_results import Key, Scores, summarise, write_results
+from spn.evaluation.identification_results import Scores, Setting, summarise, write_results
 from spn.evaluation.methods import enroll_window, held_out, load_methods, trained_for
 from spn.evaluation.tables import csv_rows
 from spn.prnu.correlation import correlation
@@ -32,7 +32,7 @@ class Row(NamedTuple):
     correlation: float
 
 
-class Probe(NamedTuple):
+class ProbeFile(NamedTuple):
     """A test photo, the camera that took it, and the cameras it is compared with."""
 
     shot: Shot
@@ -88,7 +88,7 @@ def evaluate_identification(
     probes = _probes(splits, wrong_photos, split_seed)
 
     scores: Scores = {
-        Key(method, enrolment, size, camera): ([], [])
+        Setting(method, enrolment, size, camera): ([], [])
         for method in methods
         for enrolment, camera in references
         for size in fitting
@@ -101,7 +101,7 @@ def evaluate_identification(
             }
             for probe in track(probes, method):
                 for row in _compare(probe, extractor, fingerprints, window, crops):
-                    key = Key(method, row.enrolment, row.size, row.camera)
+                    key = Setting(method, row.enrolment, row.size, row.camera)
                     scores[key][row.camera != row.source].append(row.correlation)
                     write([method, *row[:-1], round(row.correlation, 7)])
 
@@ -116,7 +116,7 @@ def evaluate_identification(
 
 
 def _compare(
-    probe: Probe,
+    probe: ProbeFile,
     extractor: Extractor,
     fingerprints: Mapping[tuple[str, str], np.ndarray],
     window: Window,
@@ -132,9 +132,9 @@ def _compare(
                 yield Row(enrolment, size, camera, probe.source, probe.shot.name, top, left, score)
 
 
-def _probes(splits: Sequence[Split], wrong_photos: int, seed: int) -> list[Probe]:
+def _probes(splits: Sequence[Split], wrong_photos: int, seed: int) -> list[ProbeFile]:
     """Every test photo for its own camera, and for each camera a draw from all the others."""
-    probes = [Probe(shot, s.device.name, [s.device.name]) for s in splits for shot in s.test]
+    probes = [ProbeFile(shot, s.device.name, [s.device.name]) for s in splits for shot in s.test]
     rng = np.random.default_rng(seed)
     for name in (split.device.name for split in splits):
         foreign = [probe for probe in probes if probe.source != name]

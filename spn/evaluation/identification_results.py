@@ -12,7 +12,7 @@ from spn.evaluation.metrics import Roc, separation
 from spn.evaluation.tables import show_table
 
 
-class Key(NamedTuple):
+class Setting(NamedTuple):
     method: str
     enrolment: str
     size: int
@@ -20,7 +20,7 @@ class Key(NamedTuple):
 
 
 Correlations = tuple[list[float], list[float]]  # Of the right camera, and of wrong ones.
-Scores = dict[Key, Correlations]
+Scores = dict[Setting, Correlations]
 PANELS_PER_ROW = 5
 
 
@@ -43,7 +43,7 @@ def write_results(scores: Scores, folder: Path, *, simulated: bool) -> None:
         [enrolment, camera]
         + [
             float(np.median(scores[key][0]))
-            if (key := Key(m, enrolment, sizes[0], camera)) in scores
+            if (key := Setting(m, enrolment, sizes[0], camera)) in scores
             else ""
             for m in methods
         ]
@@ -134,7 +134,7 @@ def _plot_cameras(scores: Scores, note: str) -> Figure:
     for place, camera in enumerate(cameras, 1):
         axes = figure.add_subplot(rows, columns, place, ylim=(0, 1.02))
         for (number, method), size in product(enumerate(methods), styles):
-            if found := scores.get(Key(method, enrolments[0], size, camera)):
+            if found := scores.get(Setting(method, enrolments[0], size, camera)):
                 (line,) = axes.plot(*Roc.of(*found), f"C{number}{styles[size]}")
                 lines[f"{method}, {size} px"] = line
         _frame_roc(axes, camera)

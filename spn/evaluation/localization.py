@@ -10,12 +10,12 @@ from rich.progress import track
 
 from spn.datasets.crops import Window, read_window
 from spn.datasets.devices import Study
-from spn.datasets.edits.masked import Case, TamperedFolder, generate_cases
+from spn.datasets.edits.masked import MaskedPhoto, TamperedFolder, generate_cases
 from spn.datasets.public import rtd
 from spn.datasets.simulated import stranger
 from spn.datasets.splits import Shot, Split, interleave, split_devices, unseen
 from spn.errors import MissingDataError
-from spn.evaluation.localization_results import Outcome, write_results
+from spn.evaluation.localization_results import SampledMap, write_results
 from spn.evaluation.methods import enroll_window, load_methods, photos_seen
 from spn.forensics.cameras.camera import Camera
 from spn.forensics.identifying.identification import examine
@@ -64,7 +64,7 @@ def evaluate_localization(
         name: _fit(camera, fitted, window, seed)
         for name, camera in track(cameras.items(), "Fitting predictors")
     }
-    cases: Iterable[Case] = given or generate_cases(
+    cases: Iterable[MaskedPhoto] = given or generate_cases(
         tested, _donors(others, own.shape), window, seed
     )
     outcomes = defaultdict(list)
@@ -120,8 +120,8 @@ def _fit(camera: Camera, shots: Sequence[Shot], window: Window, seed: int) -> Pr
 
 
 def _both_methods(
-    case: Case, camera: Camera, predictor: Predictor
-) -> Iterator[tuple[str, Outcome]]:
+    case: MaskedPhoto, camera: Camera, predictor: Predictor
+) -> Iterator[tuple[str, SampledMap]]:
     probe = examine(case.pixels, [camera], "auto")
     (match,), shape = probe.candidates, case.truth.shape
     if match.transform is None:
@@ -131,6 +131,6 @@ def _both_methods(
     fingerprint = match.transform.onto_probe(camera.fingerprint, shape)
     shortfall, flagged = predictor.locate(to_grey(case.pixels), probe.residual(camera), fingerprint)
     mask = to_pixels(flagged.astype(np.float32), shape) > 0.5
-    yield "", Outcome.of(case, to_pixels(shortfall, shape), mask)
+    yield "", SampledMap.of(case, to_pixels(shortfall, shape), mask)
     result = localize_probe(probe, camera)
-    yield "_default", Outcome.of(case, result.probability, result.mask)
+    yield "_default", SampledMap.of(case, result.probability, result.mask)

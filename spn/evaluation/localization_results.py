@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from spn.datasets.edits.masked import UNTOUCHED, Case
+from spn.datasets.edits.masked import UNTOUCHED, MaskedPhoto
 from spn.evaluation.metrics import Roc
 from spn.evaluation.tables import csv_rows, show_table
 from spn.prnu.grey import to_grey
@@ -15,7 +15,7 @@ GRID = np.s_[4::8, 4::8]  # No method resolves more finely than a block.
 EXAMPLES = 4
 
 
-class Outcome(NamedTuple):
+class SampledMap(NamedTuple):
     """One method's map of one case, sampled on `GRID`."""
 
     name: str
@@ -27,7 +27,7 @@ class Outcome(NamedTuple):
     f1: float
 
     @classmethod
-    def of(cls, case: Case, score: np.ndarray, mask: np.ndarray) -> "Outcome":
+    def of(cls, case: MaskedPhoto, score: np.ndarray, mask: np.ndarray) -> "SampledMap":
         f1 = 2 * np.count_nonzero(mask & case.truth) / max(1, mask.sum() + case.truth.sum())
         planes = to_grey(case.pixels[GRID]), case.truth[GRID].copy(), score[GRID].copy()
         return cls(case.name, case.kind, *planes, bool(mask.any()), float(f1))
@@ -40,7 +40,7 @@ class Outcome(NamedTuple):
 
 
 def write_results(
-    outcomes: dict[str, list[Outcome]], folder: Path, note: str
+    outcomes: dict[str, list[SampledMap]], folder: Path, note: str
 ) -> dict[str, dict[str, Any]]:
     """Save the scores, the table and the plots, and return each method's figures."""
     with csv_rows(
@@ -83,12 +83,12 @@ def write_results(
     return figures
 
 
-def _pooled_roc(found: list[Outcome]) -> Roc:
+def _pooled_roc(found: list[SampledMap]) -> Roc:
     altered = np.concatenate([outcome.score[outcome.truth] for outcome in found])
     return Roc.of(altered, np.concatenate([outcome.score[~outcome.truth] for outcome in found]))
 
 
-def _plot_summary(forged: dict[str, list[Outcome]], curves: dict[str, Roc], note: str) -> Figure:
+def _plot_summary(forged: dict[str, list[SampledMap]], curves: dict[str, Roc], note: str) -> Figure:
     figure = Figure((10, 4.8), layout="constrained")
     left, right = figure.subplots(1, 2)
     baseline = next(iter(forged))
@@ -106,7 +106,7 @@ def _plot_summary(forged: dict[str, list[Outcome]], curves: dict[str, Roc], note
     return figure
 
 
-def _plot_examples(forged: dict[str, list[Outcome]], note: str) -> Figure:
+def _plot_examples(forged: dict[str, list[SampledMap]], note: str) -> Figure:
     cases = next(iter(forged.values()))[:EXAMPLES]
     figure = Figure((2.4 * (len(forged) + 1), 0.6 + 2.1 * len(cases)), layout="constrained")
     grid = figure.subplots(len(cases), len(forged) + 1, squeeze=False)

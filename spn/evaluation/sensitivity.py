@@ -38,7 +38,7 @@ class Crops(NamedTuple):
     probes: dict[str, np.ndarray]
 
 
-class Score(NamedTuple):
+class TileScore(NamedTuple):
     """One tile of a photo that `device` took, against `camera`."""
 
     method: str
@@ -70,7 +70,7 @@ def evaluate_sensitivity(
     devices = [_crops(device, split_seed, limit_photos, side, seen) for device in study.devices]
     options = zip(methods, [*named, *map(str, weight_files(weights))], strict=True)
     scores = {method: list(_scores(method, option, devices, tile)) for method, option in options}
-    with csv_rows(folder / "scores.csv", Score._fields) as write:
+    with csv_rows(folder / "scores.csv", TileScore._fields) as write:
         for own in scores.values():
             for score in own:
                 write(score)
@@ -109,7 +109,9 @@ def _crops(device: Device, seed: int, limit: int | None, side: int, seen: Collec
     return Crops(device.name, list(centres(references, ()).values()), tested)
 
 
-def _scores(method: str, extractor: str, devices: Sequence[Crops], tile: int) -> Iterator[Score]:
+def _scores(
+    method: str, extractor: str, devices: Sequence[Crops], tile: int
+) -> Iterator[TileScore]:
     shape = common_shape(*(device.references[0].shape for device in devices))
     for window in tiles(shape, min(tile, *shape)):
         with warnings.catch_warnings(action="ignore", category=spn.EnrolmentWarning):
@@ -122,7 +124,7 @@ def _scores(method: str, extractor: str, devices: Sequence[Crops], tile: int) ->
             for name, photo in device.probes.items():
                 for camera, pce in _pces(photo[window], cameras):
                     z = float(np.sign(pce) * np.sqrt(abs(pce)))
-                    yield Score(method, device.name, name, *corner, camera, z)
+                    yield TileScore(method, device.name, name, *corner, camera, z)
 
 
 def _pces(tile: np.ndarray, cameras: Sequence[spn.Camera]) -> Iterator[tuple[str, float]]:
@@ -133,7 +135,7 @@ def _pces(tile: np.ndarray, cameras: Sequence[spn.Camera]) -> Iterator[tuple[str
         yield from ((camera.name, found[camera.name]) for camera in some)
 
 
-def _summarise(scores: Sequence[Score], names: Sequence[str]) -> dict[str, Any]:
+def _summarise(scores: Sequence[TileScore], names: Sequence[str]) -> dict[str, Any]:
     """The scores come tile by tile, each against all of `names` in order."""
     z = np.reshape([score.z for score in scores], (-1, len(names)))
     own = np.reshape([score.device == score.camera for score in scores], z.shape)

@@ -14,7 +14,7 @@ from spn.datasets.video.sets import Recording, aligned, clip_set, require
 from spn.evaluation.methods import enroll_window, load_methods, photos_seen, trained_for
 from spn.evaluation.survey import DISPLACED, displaced
 from spn.evaluation.tables import csv_rows
-from spn.evaluation.video_results import Score, summarise, write_results
+from spn.evaluation.video_results import FrameScore, summarise, write_results
 from spn.forensics.identifying.frame_sum import FrameSum
 from spn.media.video import Clip
 from spn.prnu.correlation import pce
@@ -49,7 +49,7 @@ def evaluate_video(
     recordings = aligned(unseen, wavelet_camera(own.fingerprint, cache_dir))
     require(recordings, own, "that no network was trained on")
 
-    scores: list[Score] = []
+    scores: list[FrameScore] = []
     for method, extractor in methods.items():
         whole = np.s_[:, :]
         fingerprints = {
@@ -62,7 +62,7 @@ def evaluate_video(
             fingerprints[DISPLACED] = displaced(fingerprints[own.device.name])
         for recording in recordings:
             scores += _scores(method, extractor, recording, fingerprints, frames)
-    with csv_rows(folder / "scores.csv", Score._fields) as write:
+    with csv_rows(folder / "scores.csv", FrameScore._fields) as write:
         for score in scores:
             write(score)
     write_results(scores, folder, simulated=clips.simulated)
@@ -77,7 +77,7 @@ def _scores(
     recording: Recording,
     fingerprints: dict[str, np.ndarray],
     frames: int,
-) -> Iterator[Score]:
+) -> Iterator[FrameScore]:
     """The first fingerprint is the right one."""
     assert recording.transform
     clip = Clip(recording.path)
@@ -86,10 +86,10 @@ def _scores(
         for camera, fingerprint in fingerprints.items()
     }
 
-    def against_all(kind: str, count: int, residual: np.ndarray) -> Iterator[Score]:
+    def against_all(kind: str, count: int, residual: np.ndarray) -> Iterator[FrameScore]:
         for number, (camera, pattern) in enumerate(patterns.items()):
             found = pce(residual, pattern)
-            yield Score(method, recording.name, camera, number == 0, kind, count, found)
+            yield FrameScore(method, recording.name, camera, number == 0, kind, count, found)
 
     total = FrameSum(extractor, clip.shape)
     for frame in islice(clip.in_order(), frames):

@@ -11,7 +11,7 @@ from spn.evaluation.metrics import Roc
 from spn.evaluation.tables import show_table
 
 
-class Score(NamedTuple):
+class FrameScore(NamedTuple):
     """`kind` is "I" or "other" for the single frame `frame`, and "sum" for all up to it."""
 
     method: str
@@ -23,7 +23,7 @@ class Score(NamedTuple):
     pce: float
 
 
-def summarise(scores: Sequence[Score]) -> dict[str, dict[str, Any]]:
+def summarise(scores: Sequence[FrameScore]) -> dict[str, dict[str, Any]]:
     """By method. `auc` is of single frames, since sums leave no overlap to measure."""
     summary = {}
     for method in _distinct(scores, "method"):
@@ -41,7 +41,7 @@ def summarise(scores: Sequence[Score]) -> dict[str, dict[str, Any]]:
     return summary
 
 
-def write_results(scores: Sequence[Score], folder: Path, *, simulated: bool) -> None:
+def write_results(scores: Sequence[FrameScore], folder: Path, *, simulated: bool) -> None:
     """Print and save the table, and save the paper's two panels."""
     note = " (simulated clips)" if simulated else ""
     shown = {
@@ -84,18 +84,18 @@ def write_results(scores: Sequence[Score], folder: Path, *, simulated: bool) -> 
     figure.savefig(folder / "video.png", dpi=120)
 
 
-def _curve(scores: Sequence[Score], method: str, *, is_right: bool) -> list[tuple[int, float]]:
+def _curve(scores: Sequence[FrameScore], method: str, *, is_right: bool) -> list[tuple[int, float]]:
     """Only at counts that every clip reached, or the mean would jump as short ones end."""
     sums = [s for s in scores if (s.method, s.kind, s.is_right) == (method, "sum", is_right)]
     by_count = {n: _pces(sums, frame=n) for n in sorted(_distinct(sums, "frame"))}
     return [(n, float(np.mean(own))) for n, own in by_count.items() if len(own) == len(by_count[1])]
 
 
-def _pces(scores: Sequence[Score], **wanted: object) -> list[float]:
+def _pces(scores: Sequence[FrameScore], **wanted: object) -> list[float]:
     return [s.pce for s in scores if all(getattr(s, key) == wanted[key] for key in wanted)]
 
 
-def _distinct(scores: Sequence[Score], field: str) -> list[Any]:
+def _distinct(scores: Sequence[FrameScore], field: str) -> list[Any]:
     return list(dict.fromkeys(getattr(score, field) for score in scores))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from spn.errors import InputError
 from spn.networks.weights import Weights
 from spn.prnu.calibration import Calibration
-from spn.prnu.cleanup import clean, remove_grid, remove_periodic, temper
+from spn.prnu.cleanup import clean, damp_strong_areas, remove_grid, remove_periodic
 from spn.prnu.fingerprint import Extractor, Terms
 from spn.prnu.grey import exposure, to_grey
 from spn.prnu.wavelet import wavelet_residual
@@ -51,7 +51,7 @@ class WaveletExtractor:
         return residual, np.square(weight, out=weight)
 
     def noise(self, term: np.ndarray) -> np.ndarray:
-        return remove_grid(temper(term.copy()))
+        return remove_grid(damp_strong_areas(term.copy()))
 
     def finish(self, estimate: np.ndarray) -> np.ndarray:
         return clean(estimate)
@@ -92,7 +92,7 @@ class NetworkExtractor:
 
     def probe(self, pixels: np.ndarray) -> np.ndarray:
         residual = self._network(pixels)
-        return residual if self._wavelet else temper(residual)
+        return residual if self._wavelet else damp_strong_areas(residual)
 
 
 def load_extractor(choice: StrPath | None = None) -> Extractor:

@@ -67,7 +67,7 @@ class Policy:
     # A convention: a region that keeps more of its expected score has faded, and is not replaced.
     most_remaining: float = 0.25
     # A convention: log-odds that miss their bar by no more than this make a region doubtful.
-    doubt: float = 1.5
+    doubtful_margin: float = 1.5
     # Measured: no two parts of 548 untouched crops correlate this well; an unblended clone does.
     exact_likeness: float = 0.98
     # A convention: the log-odds from the pattern that a clone needs, or that save an exact one.
@@ -80,8 +80,8 @@ class Policy:
     # A convention: the accepted chance that one stage of a clustering makes any wrong link.
     link_rate: float = 1e-5
     # Measured: two bodies of one model correlate across under this share of how they do within.
-    kinship: float = 0.4
-    # Derived: a link between devices needs `kinship`, of which repeats show 1 / `faint_multiple`.
+    cross_ratio: float = 0.4
+    # Derived: a link of devices needs `cross_ratio`, of which repeats show 1 / `faint_multiple`.
     most_repeated: float = 0.16
     # A convention: marks that cover more of the frame are not erased, as too little would be left.
     most_marked: float = 0.15

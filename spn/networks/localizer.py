@@ -16,7 +16,7 @@ LARGEST_SCORE = 4.0
 STRIDE = 16
 
 
-class Evidence(NamedTuple):
+class BlockOutputs(NamedTuple):
     """(N, 1, h, w) each. A block's `score` is about normal(`expected`, 1), or (0, 1) if altered."""
 
     logit: torch.Tensor
@@ -46,7 +46,7 @@ class Localizer(nn.Module):
 
     def forward(
         self, blocks: torch.Tensor, learned: torch.Tensor, kept: torch.Tensor | float = 1
-    ) -> Evidence:
+    ) -> BlockOutputs:
         """`blocks` is (N, planes, h, w); `learned` is (N,), 1 for a network and 0 if not.
 
         `kept` is (N, 1, h, w): the share of its predicted score that each block is known to keep.
@@ -63,7 +63,7 @@ class Localizer(nn.Module):
         for narrow, up, skip in reversed(list(zip(self.narrow, self.up, skips, strict=False))):
             planes = up(functional.interpolate(narrow(planes), scale_factor=2) + skip)
         logit = functional.pixel_shuffle(self.head(planes).float(), 2)[..., :height, :width] - 3
-        return Evidence(logit, score, expected)
+        return BlockOutputs(logit, score, expected)
 
     def predict(
         self, blocks: torch.Tensor, learned: torch.Tensor, kept: torch.Tensor | float = 1

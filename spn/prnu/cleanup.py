@@ -125,7 +125,7 @@ def _notches(power: np.ndarray) -> np.ndarray:
     return allowed.clip(0, 1, out=allowed)
 
 
-def temper(residual: np.ndarray) -> np.ndarray:
+def damp_strong_areas(residual: np.ndarray) -> np.ndarray:
     """Divide by the fourth root of the local power, in place.
 
     On real photos a network trained in simulation is too sure of its strongest outputs.

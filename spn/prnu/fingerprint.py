@@ -119,7 +119,7 @@ class FingerprintEstimator:
     """Sums `extractor.reference` over photos of one shape.
 
     Args:
-        companions: Further extractors, whose sums are only kept to `hand_over`.
+        companions: Further extractors, whose sums are only kept for `all_sums`.
     """
 
     def __init__(
@@ -166,7 +166,7 @@ class FingerprintEstimator:
         strength = float(np.sqrt(of_fingerprint * of_one_photo) / visible)
         return Estimate(fingerprint, strength, of_fingerprint)
 
-    def hand_over(self) -> dict[str, np.ndarray]:
+    def all_sums(self) -> dict[str, np.ndarray]:
         """Compact arrays from which `restore` carries on. The companions' sums are let go."""
         state = {"totals": np.array([self.count, self._visible_power]), **self._blind_spots.state()}
         for name, whole in self._whole.items():
@@ -176,7 +176,7 @@ class FingerprintEstimator:
         return state
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
-        """Carry on from the `hand_over` of an estimator that had at least these extractors."""
+        """Carry on from the `all_sums` of an estimator that had at least these extractors."""
         self.count, self._visible_power = int(state["totals"][0]), float(state["totals"][1])
         self._blind_spots.restore(state)
         for name, whole in self._whole.items():

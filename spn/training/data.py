@@ -1,4 +1,4 @@
-"""What every DataModule here shares: recorded splits, validation trials, and sharing out."""
+"""What every DataModule here shares: recorded splits, validation sets, and sharing out."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from spn.datasets.devices import Study
 from spn.datasets.splits import Split, split_devices
 from spn.errors import InputError
 from spn.training.batches import Batches, Sample
-from spn.training.trials import Trial, validation_trial
+from spn.training.validation import ValidationSet, validation_set
 
 
 class ExtractorData(pl.LightningDataModule):
@@ -22,7 +22,7 @@ class ExtractorData(pl.LightningDataModule):
         split_seed: Seeds the split. Apart from `seed`, so that a sweep shares its test photos.
         limit_photos: Most photos of one camera in each role.
         validation_side: Side of the central window that is validated.
-        validation_photos: Most right-camera photos in a trial, and most wrong-camera ones.
+        validation_photos: Most right-camera photos in a set, and most wrong-camera ones.
     """
 
     camera: str | None = None
@@ -40,8 +40,8 @@ class ExtractorData(pl.LightningDataModule):
         super().__init__()
         self.seed = seed
         self.splits = split_devices(study.devices, split_seed, limit_photos)
-        self.trials: list[Trial] = [
-            validation_trial(own, self.others(own), validation_side, validation_photos)
+        self.validation_sets: list[ValidationSet] = [
+            validation_set(own, self.others(own), validation_side, validation_photos)
             for own in self.enrolled
         ]
 
@@ -82,5 +82,5 @@ class ExtractorData(pl.LightningDataModule):
         return Batches([samples[index] for index in order], size // ranks, device)
 
     def val_dataloader(self) -> range:
-        # One step, which reads `trials` itself: Lightning would move them to the device.
+        # One step, which reads `validation_sets` itself: Lightning would move them to the device.
         return range(1)

@@ -83,7 +83,9 @@ def test_the_cover_layout_hides_nothing_under_any_key(key):
 
 def test_label_scatter_equals_the_explicit_product():
     rng = np.random.default_rng(0)
-    groups = [learning.Group(rng.normal(size=(3, 6)), rng.normal(size=(n, 6))) for n in (2, 0, 1)]
+    groups = [
+        learning.RegionSamples(rng.normal(size=(3, 6)), rng.normal(size=(n, 6))) for n in (2, 0, 1)
+    ]
     rows = np.vstack([part for group in groups for part in (group.benign, group.tampered)])
     similarity = np.zeros((12, 12))
     for original, variants in {0: (1, 2), 5: (6, 7), 8: (9, 10)}.items():
@@ -114,7 +116,9 @@ def test_labels_find_a_planted_edit_direction_under_strong_content():
     groups = []
     for content in 50 * rng.normal(size=(200, 8)):
         noise = rng.normal(size=(6, 8))
-        groups.append(learning.Group(content + noise[:4], content + noise[4:] + 9 * np.eye(8)[3]))
+        groups.append(
+            learning.RegionSamples(content + noise[:4], content + noise[4:] + 9 * np.eye(8)[3])
+        )
     learned = learning.semi_supervised(learning.label_scatter(groups, 1), np.eye(8), eta=1)
     for best in (learned[:, 0], learning.discriminant(groups)[:, 0]):
         assert best[3] > 0.95 * np.linalg.norm(best)

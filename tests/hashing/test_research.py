@@ -16,14 +16,14 @@ from spn.evaluation.hashing.methods import METHODS
 from spn.evaluation.hashing.task import evaluate_hashing
 from spn.forensics.signing.models import load_model, save_model
 from spn.training.hashes.cells import train_cells
-from spn.training.hashes.comparison import Comparison
+from spn.training.hashes.comparison import CellComparison
 from spn.training.hashes.mvshps import train_mv_shps
 from spn.training.hashes.sketch import SketchNetwork, train_sketch
 
 
 def test_numpy_runs_the_network_that_torch_trained():
     torch.manual_seed(0)
-    network, evidence = Comparison(), torch.randn(1, PLANES, 9, 13)
+    network, evidence = CellComparison(), torch.randn(1, PLANES, 9, 13)
     found = edit_logits(network.arrays(), evidence[0].numpy())
     np.testing.assert_allclose(found, network(evidence)[0].detach(), atol=1e-5)
 

@@ -27,7 +27,7 @@ UNTOUCHED = "untouched"
 log = logging.getLogger(__name__)
 
 
-class Case(NamedTuple):
+class MaskedPhoto(NamedTuple):
     """A photo, how it was altered, and the (H, W) bool mask of where."""
 
     name: str
@@ -53,14 +53,18 @@ class TamperedFolder:
             f"Dataset (Korus and Huang 2017) with {rtd.FORGED}/ and {rtd.MASKS}/"
         )
 
-    def __iter__(self) -> Iterator[Case]:
+    def __iter__(self) -> Iterator[MaskedPhoto]:
         for path in self.photos + self.pristine:
             try:
                 pixels = read_pixels(path)
                 if path in self.pristine:
-                    yield Case(path.name, UNTOUCHED, pixels, np.zeros(pixels.shape[:2], bool))
+                    yield MaskedPhoto(
+                        path.name, UNTOUCHED, pixels, np.zeros(pixels.shape[:2], bool)
+                    )
                 else:
-                    yield Case(path.name, "forgery", pixels, self._mask(path, pixels.shape[:2]))
+                    yield MaskedPhoto(
+                        path.name, "forgery", pixels, self._mask(path, pixels.shape[:2])
+                    )
             except InputError as error:
                 if str(path) not in self.skipped:
                     log.warning("Left out: %s", error)
@@ -82,16 +86,16 @@ class TamperedFolder:
 
 def generate_cases(
     shots: Sequence[Shot], donors: Sequence[np.ndarray], window: Window, seed: int
-) -> Iterator[Case]:
+) -> Iterator[MaskedPhoto]:
     """Each photo untouched, and with a splice, a copy-move and an inpainted removal."""
     rng = np.random.default_rng(seed)
     for shot in shots:
         pixels = as_rgb8(read_window(shot, window))
-        yield Case(shot.name, UNTOUCHED, pixels, np.zeros(pixels.shape[:2], bool))
+        yield MaskedPhoto(shot.name, UNTOUCHED, pixels, np.zeros(pixels.shape[:2], bool))
         for kind, edit in GENERATED.items():
             donor = as_rgb8(random_photo(donors, rng))
             if forgery := forge(pixels, edit, rng, donor=donor, areas=AREAS):
-                yield Case(shot.name, kind, forgery.pixels, forgery.mask)
+                yield MaskedPhoto(shot.name, kind, forgery.pixels, forgery.mask)
 
 
 def _key(path: Path, root: Path) -> str:

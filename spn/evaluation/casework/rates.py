@@ -28,7 +28,7 @@ RATES = {
 }
 
 
-class Rate(TypedDict):
+class MeasuredRate(TypedDict):
     """`low` and `high` bound the exact (Clopper-Pearson) 95% interval."""
 
     count: int
@@ -37,7 +37,7 @@ class Rate(TypedDict):
     high: float
 
 
-def rates(trials: Sequence[Trial], code: str | None = None) -> dict[str, Rate]:
+def rates(trials: Sequence[Trial], code: str | None = None) -> dict[str, MeasuredRate]:
     """Every rate that has trials. With a `code`, the part of each that came with that code."""
     found = {}
     for name, (kinds, verdicts) in RATES.items():
@@ -45,7 +45,9 @@ def rates(trials: Sequence[Trial], code: str | None = None) -> dict[str, Rate]:
         count = sum(trial.verdict in verdicts and code in (None, trial.code) for trial in taken)
         if count if code else taken:
             low, high = binomtest(count, len(taken)).proportion_ci()
-            found[name] = Rate(count=count, trials=len(taken), low=float(low), high=float(high))
+            found[name] = MeasuredRate(
+                count=count, trials=len(taken), low=float(low), high=float(high)
+            )
     return found
 
 
@@ -63,7 +65,7 @@ def summarise(trials: Sequence[Trial]) -> dict[str, Any]:
 
 def write_results(summaries: Mapping[str, Mapping[str, Any]], source: str, folder: Path) -> None:
     """Print the overall rates, and save them, their breakdowns and their figure."""
-    columns = list(Rate.__annotations__)
+    columns = list(MeasuredRate.__annotations__)
     rows = [
         [name, method, *figures["rates"][name].values()]
         for name in RATES

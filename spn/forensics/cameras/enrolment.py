@@ -270,9 +270,9 @@ class Enrolment:
             strays = [r for r, seen in pairs if is_stray_to(base, r, stack.noise(r), seen)]
         else:
             pixels = math.prod(shape)
-            worths = np.array([screen.worth(key, pixels) for key in keys])
+            score_factors = np.array([screen.score_factor(key, pixels) for key in keys])
             counted = ~(screen.alike(keys) | np.eye(len(keys), dtype=bool))
-            figures = stack.correlations(used), worths, counted, clarities, pixels
+            figures = stack.correlations(used), score_factors, counted, clarities, pixels
             agreement = Agreement(*figures, self._extractor.calibration)
             # A shared pattern comes and goes with the mode, so a photo may lack it and belong.
             if len(set(agreement.labels)) == 1 or self._may_share(stack, shape):

@@ -21,7 +21,7 @@ def finish(
     earlier: Record | None,
 ) -> tuple[Estimate, Record]:
     """`used` are the references that were just summed, after those of the `earlier` record."""
-    sums, extractor, emphasis = estimator.hand_over(), estimator.extractor, None
+    sums, extractor, emphasis = estimator.all_sums(), estimator.extractor, None
     if extractor.learns_references:  # It is fitted to two independent, aligned estimates.
         if earlier:
             mean = earlier.arrays[f"{extractor.name}.mean"].astype(np.float32)

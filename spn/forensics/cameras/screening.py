@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from spn.prnu.groups.linkage import normalised, worth
+from spn.prnu.groups.linkage import normalised, score_factor
 from spn.prnu.guards.copies import fine_share, is_copy, suspects
-from spn.prnu.guards.sketch import Sketch, look_alike, plainness, scenery
+from spn.prnu.guards.sketch import Sketch, look_alike, plainness, scene_detail
 from spn.scratch import Scratch
 
 
@@ -14,13 +14,13 @@ class Screen:
     """Sketches of the references of one camera, by key. The first `known` are beyond question."""
 
     def __init__(self, known: Iterable[Sketch] = ()) -> None:
-        self._noise, self._texture, self._scenery = Scratch(), Scratch(), Scratch()
+        self._noise, self._texture, self._scene_detail = Scratch(), Scratch(), Scratch()
         self._visible: list[float] = []
         self.known = [self.add(sketch) for sketch in known]
 
     def add(self, sketch: Sketch) -> int:
         self._texture.put(sketch.texture)
-        self._scenery.put(scenery(sketch.texture))
+        self._scene_detail.put(scene_detail(sketch.texture))
         self._visible.append(float(sketch.visibility))
         return self._noise.put(sketch.noise)
 
@@ -60,10 +60,10 @@ class Screen:
             if key not in self.known and row.any():
                 yield key, everyone[row.argmax()]
 
-    def worth(self, key: int, pixels: int) -> float:
+    def score_factor(self, key: int, pixels: int) -> float:
         """The factor, for each of two photos of so many pixels, from a correlation to a score."""
         noise = self._noise[key]
-        return worth(noise) * (pixels / noise.size) ** 0.25
+        return score_factor(noise) * (pixels / noise.size) ** 0.25
 
     def clarity(self, key: int) -> tuple[float, float]:
         """How well the photo could show a pattern: its visibility, and its plainness."""
@@ -85,5 +85,5 @@ class Screen:
 
     def alike(self, keys: list[int]) -> np.ndarray:
         """Which pairs show one scene in one place."""
-        products = self._scenery.products(keys) / self._scenery[keys[0]].size
+        products = self._scene_detail.products(keys) / self._scene_detail[keys[0]].size
         return look_alike(products, products.diagonal())

@@ -26,7 +26,7 @@ class Agreement:
 
     Args:
         correlations: (N, N), between their noise.
-        worths: For each, the factor that takes a correlation with another to a score.
+        score_factors: For each, the factor that takes a correlation with another to a score.
         counted: (N, N) bool, False on the diagonal and for pairs that show one scene.
         clarities: (N, 2), each one's visibility and plainness.
         pixels: In each.
@@ -35,17 +35,17 @@ class Agreement:
     def __init__(
         self,
         correlations: np.ndarray,
-        worths: np.ndarray,
+        score_factors: np.ndarray,
         counted: np.ndarray,
         clarities: np.ndarray,
         pixels: int,
         calibration: Calibration,
     ) -> None:
         self._correlations, self._counted, self._clarities = correlations, counted, clarities
-        self._weights = np.outer(worths, worths) * counted
+        self._weights = np.outer(score_factors, score_factors) * counted
         self._calibration = calibration
         least = Bar(calibration, pixels, counted.size, POLICY.link_rate).score
-        self.labels = link(correlations[None], worths, counted, least).labels
+        self.labels = link(correlations[None], score_factors, counted, least).labels
 
     def score(self, first: np.ndarray, second: np.ndarray) -> float:
         """Between the sums of two sets, which are masks."""

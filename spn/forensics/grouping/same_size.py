@@ -14,17 +14,17 @@ from spn.forensics.grouping.entries import Entry, Group
 from spn.forensics.grouping.vetting import inseparable, listed, marked, opposed, tiled
 from spn.forensics.policy import POLICY
 from spn.media.orientation import inverse, orient
-from spn.prnu.cleanup import remove_periodic, temper
+from spn.prnu.cleanup import damp_strong_areas, remove_periodic
 from spn.prnu.correlation import BLOCK
 from spn.prnu.fingerprint import Extractor
 from spn.prnu.grey import to_grey
-from spn.prnu.groups.linkage import Bar, Links, link, normalised, worth
+from spn.prnu.groups.linkage import Bar, Links, link, normalised, score_factor
 from spn.prnu.groups.turned import TurnedPlanes
 from spn.prnu.guards.marks import agreement_maps, ripple, shared_marks
-from spn.prnu.guards.sketch import SCENE_SCALE, block_moments, look_alike, scenery
+from spn.prnu.guards.sketch import SCENE_SCALE, block_moments, look_alike, scene_detail
 from spn.scratch import Scratch
 
-SCENERY_WIDTH = 96
+SCENE_DETAIL_WIDTH = 96
 STRONG_EDGE = 30.0**2  # Variance of a block that holds much scene and little pattern.
 BLANK = 0.1  # Variance of a block in a letterbox bar.
 MOST_ERASURES = 4
@@ -38,10 +38,10 @@ class SameSize:
     def __init__(self, extractor: Extractor, scratch: Scratch) -> None:
         self._extractor, self._scratch = extractor, scratch
         self._noise = TurnedPlanes(scratch, rounded=True)
-        self._scenery = TurnedPlanes(scratch, rounded=False)
+        self._scene_detail = TurnedPlanes(scratch, rounded=False)
         self._textures: list[int] = []
         self._greys: list[int] = []
-        self._worths: dict[int, float] = {}
+        self._score_factors: dict[int, float] = {}
         self._marked: dict[frozenset[int], float] = {}
         self._passed: set[object] = set()
         self.entries: list[Entry] = []
@@ -50,17 +50,19 @@ class SameSize:
     def add(self, entry: Entry, window: np.ndarray) -> None:
         term, weight = self._extractor.reference(window)
         # The wavelet's term is yet to be weighted. Its own clean-up would smear a mark all over.
-        noise = remove_periodic(temper(term) if isinstance(weight, np.ndarray) else term)
+        noise = remove_periodic(damp_strong_areas(term) if isinstance(weight, np.ndarray) else term)
         texture = block_moments(grey := to_grey(window))[1]
         photo, (rows, columns) = len(self.entries), texture.shape
         self._store(photo, noise, texture > STRONG_EDGE)
         # Its shape tells whether transposing is tried, so it is square only if the window is.
-        width = min(SCENERY_WIDTH, columns)
+        width = min(SCENE_DETAIL_WIDTH, columns)
         height = min(max(width * rows // columns, BLOCK), width - (len(noise) < noise.shape[1]))
         cells = cv2.resize(texture, (width, height), interpolation=cv2.INTER_AREA)
         is_bar = (cells.max(axis=0) < BLANK) | (cells.max(axis=1, keepdims=True) < BLANK)
-        scene = scenery(cells) * ~maximum_filter(is_bar, SCENE_SCALE + 2)  # A frame is no scene.
-        self._scenery[photo] = scene / np.float32(np.sqrt(scene.size))
+        scene = scene_detail(cells) * ~maximum_filter(
+            is_bar, SCENE_SCALE + 2
+        )  # A frame is no scene.
+        self._scene_detail[photo] = scene / np.float32(np.sqrt(scene.size))
         self._textures.append(self._scratch.put(texture))
         self._greys.append(self._scratch.put(np.rint(grey).astype(np.uint8)))
         self.entries.append(entry)
@@ -72,15 +74,15 @@ class SameSize:
         Marks that a group's photos share are erased from them, and photos whose links are opposed
         no longer count. After either, the grouping starts again.
         """
-        products = self._scenery.products()
+        products = self._scene_detail.products()
         self._counted = counted = ~look_alike(products.max(axis=0), products[0].diagonal())
         np.fill_diagonal(counted, False)
         del products
         for done in itertools.count():
-            worths = np.array(list(self._worths.values()), np.float32)
+            score_factors = np.array(list(self._score_factors.values()), np.float32)
             correlations = normalised(self._noise.products())
-            links = link(correlations, worths, counted, bar.score, POLICY.kinship)
-            pairs = correlations.max(axis=0) * counted * worths * worths[:, None]
+            links = link(correlations, score_factors, counted, bar.score, POLICY.cross_ratio)
+            pairs = correlations.max(axis=0) * counted * score_factors * score_factors[:, None]
             del correlations
             self._turns = links.turns
             ranked = np.argsort(-links.scores, kind="stable")
@@ -193,7 +195,7 @@ class SameSize:
         blocks = noise[: rows * BLOCK, : columns * BLOCK].reshape(rows, BLOCK, columns, BLOCK)
         blocks = blocks.swapaxes(1, 2)
         blocks[erased] = 0
-        self._noise[photo], self._worths[photo] = noise, worth(blocks)
+        self._noise[photo], self._score_factors[photo] = noise, score_factor(blocks)
 
 
 def _controls(scores: np.ndarray) -> list[tuple[int, int]]:

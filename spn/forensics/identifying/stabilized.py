@@ -33,7 +33,7 @@ MOST_CROP = 2.0  # Of the frame's side, relative to the whole sensor's.
 SWEEP_WORK = 1.5e8
 ANCHOR_FRAMES = 4
 PATIENCE = 3  # Frames in a row that add nothing, before an anchor is given up.
-WORTH_FOLLOWING = 1.15  # An anchor's score, over the highest that chance would give in its sweep.
+LEAST_ANCHOR_RATIO = 1.15  # An anchor's score, over the highest that chance gives in its sweep.
 
 Kept = tuple[Frame, dict[str, np.ndarray]]  # With its weighted residuals so far, by extractor.
 # The number and placement of each frame in a sum, which is on the grid of the first.
@@ -82,7 +82,7 @@ def registrations(
             continue
         residual = frames.residual(camera.extractor, number)
         (found,) = try_sweep(sweep, residual, [camera.fingerprint])
-        if found and found.score > WORTH_FOLLOWING * math.sqrt(2 * math.log(sweep.placements)):
+        if found and found.score > LEAST_ANCHOR_RATIO * math.sqrt(2 * math.log(sweep.placements)):
             yield _grow(frames, number, found, camera, inquiry)
         else:
             yield None, []

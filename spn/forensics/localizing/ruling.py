@@ -75,7 +75,13 @@ def standing(suspect: Suspect) -> Standing:
         # No scene repeats its noise, so an exact copy needs only that the pattern does not object.
         bar = POLICY.clone_odds * (-1 if suspect.likeness >= POLICY.exact_likeness else 1)
         margin = due * (due / 2 - found) - bar
-        return "altered" if margin >= 0 else "doubtful" if margin >= -POLICY.doubt else "cleared"
+        return (
+            "altered"
+            if margin >= 0
+            else "doubtful"
+            if margin >= -POLICY.doubtful_margin
+            else "cleared"
+        )
 
     # A larger photo has more places for chance to strike.
     places = math.log(max(1, suspect.searched / TRAINED_BLOCKS))
@@ -90,7 +96,7 @@ def standing(suspect: Suspect) -> Standing:
     margin = suspect.odds - POLICY.least_odds - max(places - depth, 0)
     if is_short and is_gone and margin >= 0:
         return "altered"
-    is_open = margin >= -POLICY.doubt or suspect.share >= POLICY.stated_edit
+    is_open = margin >= -POLICY.doubtful_margin or suspect.share >= POLICY.stated_edit
     return "doubtful" if is_short or (is_gone and is_open) else "cleared"
 
 

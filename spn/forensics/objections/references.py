@@ -10,7 +10,7 @@ from spn.forensics.objections.claim import Claim
 from spn.forensics.objections.leave_out import minority, selection_loss, unconfirmed
 from spn.forensics.policy import POLICY
 from spn.prnu.correlation import normalised_sum
-from spn.prnu.guards.sketch import look_alike, scenery, window
+from spn.prnu.guards.sketch import look_alike, scene_detail, window
 
 
 def copy(claim: Claim) -> Iterator[Objection]:
@@ -33,12 +33,12 @@ def same_scene(claim: Claim) -> Iterator[Objection]:
     if not claim.record:
         return
     inside = window(claim.camera.shape, claim.covered)
-    own = [scenery(texture[inside]) for texture in claim.textures() if texture[inside].size]
+    own = [scene_detail(texture[inside]) for texture in claim.textures() if texture[inside].size]
     alike = [
         number
         for number, sketch in enumerate(claim.record.sketches)
         if number not in claim.copied
-        and any(_look_alike(picture, scenery(sketch.texture[inside])) for picture in own)
+        and any(_look_alike(picture, scene_detail(sketch.texture[inside])) for picture in own)
     ]
     if alike and (rest := _score(claim, set(_counted(claim)) - set(alike))) < POLICY.confirming:
         reason = (

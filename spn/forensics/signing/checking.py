@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hashing.contract import Region
+from hashing.contract import ChangedBox
 from hashing.sketch.hasher import SketchHash
 from hashing.sketch.placement import Placement, bounds
 from spn.errors import FormatError, InputError
@@ -110,9 +110,9 @@ def _against_views(
     return worst
 
 
-def _mapped(region: Region, placement: Placement) -> Region:
+def _mapped(region: ChangedBox, placement: Placement) -> ChangedBox:
     box = region.left, region.top, region.right, region.bottom
-    return Region(*bounds(placement.matrix, box), region.distance)
+    return ChangedBox(*bounds(placement.matrix, box), region.distance)
 
 
 def _result(
@@ -120,7 +120,7 @@ def _result(
     judgement: Judgement,
     distance: float,
     threshold: float,
-    regions: Sequence[Region],
+    regions: Sequence[ChangedBox],
     framing: Framing | None = None,
 ) -> Verification:
     """`regions` are in fractions of the copy."""

@@ -1,6 +1,6 @@
 """From a comparison to a verdict. The first rule that applies decides."""
 
-from hashing.contract import Comparison
+from hashing.contract import HashComparison
 from hashing.sketch.hasher import SketchComparison
 from hashing.writing import is_writing
 from spn.forensics.signing.framing import describe
@@ -102,7 +102,9 @@ def judge_sketch(
     return UNCHANGED
 
 
-def judge_fixed_frame(comparison: Comparison, signature: Signature, copy: Appearance) -> Judgement:
+def judge_fixed_frame(
+    comparison: HashComparison, signature: Signature, copy: Appearance
+) -> Judgement:
     """For the short hashes, which can neither align a copy nor read text."""
     shape, side = copy.photo.shape, min(copy.photo.shape)
     if not signature.has_proportions_of(shape):

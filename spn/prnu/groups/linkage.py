@@ -11,7 +11,7 @@ from spn.prnu.calibration import Calibration
 from spn.prnu.guards.sketch import spectra
 
 # Two groups of one camera correlate across as much as within. Those of one model, far less.
-LEAST_KINSHIP = 0.2
+LEAST_CROSS_RATIO = 0.2
 # Bounds on the correlation within a group: what a lone photo is given, and what copies may exceed.
 COHESION = (0.002, 0.05)
 CELL = 8  # Blocks across which a spectrum is taken as constant.
@@ -31,7 +31,7 @@ class Links(NamedTuple):
     across: np.ndarray
 
 
-def worth(blocks: np.ndarray) -> float:
+def score_factor(blocks: np.ndarray) -> float:
     """A factor for each of two photos that takes their correlation to a score of deviation <= 1.
 
     Noise that is gathered in a few places and frequencies agrees more often by chance. By the
@@ -75,21 +75,21 @@ class Bar(NamedTuple):
 
 def link(
     correlations: np.ndarray,
-    worths: np.ndarray,
+    score_factors: np.ndarray,
     counted: np.ndarray,
     least: float,
-    kinship: float = LEAST_KINSHIP,
+    cross_ratio: float = LEAST_CROSS_RATIO,
 ) -> Links:
     """Join the two groups whose summed noise agrees best, for as long as they score `least`.
 
     Args:
         correlations: (T, N, N), of photo i with photo j under the EXIF orientation t + 1.
-        worths: Each photo's `worth`.
+        score_factors: Each photo's `score_factor`.
         counted: (N, N) bool, the pairs whose correlation is evidence of a camera.
-        kinship: How well two groups must correlate across, as a share of how well they do within.
+        cross_ratio: How well two groups must correlate across, as a share of how they do within.
     """
-    count = len(worths)
-    groups = _Groups(correlations, worths, counted, kinship)
+    count = len(score_factors)
+    groups = _Groups(correlations, score_factors, counted, cross_ratio)
     table = np.stack([groups.scores(one) for one in range(count)])
     while True:
         one, other = divmod(int(table.argmax()), count)
@@ -109,12 +109,20 @@ class _Groups:
     """Each group stands for the sum of its photos' noise, all turned the same way."""
 
     def __init__(
-        self, correlations: np.ndarray, worths: np.ndarray, counted: np.ndarray, kinship: float
+        self,
+        correlations: np.ndarray,
+        score_factors: np.ndarray,
+        counted: np.ndarray,
+        cross_ratio: float,
     ) -> None:
-        self._kinship = kinship
+        self._cross_ratio = cross_ratio
         turns, count, _ = correlations.shape
-        self._correlations, self._worths, self._counted = correlations, worths, counted
-        self._weights = np.outer(worths, worths).astype(np.float32) * counted
+        self._correlations, self._score_factors, self._counted = (
+            correlations,
+            score_factors,
+            counted,
+        )
+        self._weights = np.outer(score_factors, score_factors).astype(np.float32) * counted
         np.fill_diagonal(self._weights, 0)
         self._sums = correlations * self._weights
         self._powers = np.ones(count)
@@ -136,8 +144,10 @@ class _Groups:
         within *= np.bincount(self.labels, minlength=len(within)) > 2
         usual = np.maximum(np.sqrt(cohesion[group] * cohesion), np.minimum(within[group], within))
         expected = usual * self._weights[group]
-        is_kin = sums >= self._kinship * expected
-        return (is_kin * sums / np.sqrt(self._powers[group] * self._powers)).astype(np.float32)
+        is_one_camera = sums >= self._cross_ratio * expected
+        return (is_one_camera * sums / np.sqrt(self._powers[group] * self._powers)).astype(
+            np.float32
+        )
 
     def across(self) -> np.ndarray:
         labels = np.flatnonzero([len(members) > 1 for members in self.members])
@@ -166,7 +176,9 @@ class _Groups:
         label = self.labels[photo]
         rest = [other for other in self.members[label] if other != photo]
         agreement = self._aligned([photo], rest)[0]
-        weights = self._worths[photo] * self._worths[rest] * self._counted[photo, rest]
+        weights = (
+            self._score_factors[photo] * self._score_factors[rest] * self._counted[photo, rest]
+        )
         power = self._powers[label] - 1 - 2 * agreement.sum()
         return float(agreement @ weights / math.sqrt(max(power, 1)))
 

@@ -14,10 +14,10 @@ from spn.prnu.maps.blocks import block_means
 
 MOST_BLOCKS = 6400
 STEPS = 20  # Of int8, for one deviation.
-PLAIN_VARIANCE = 4.0  # Of grey levels. Differences below this are noise and not scenery.
-SCENE_SCALE = 9  # Cells of a texture map. Broader shading, such as vignetting, is not scenery.
-MOST_SCENERY = 0.3  # In one cell, so that a date stamp does not make two photos alike.
-# Look-alikes have scenery that correlates this much, and share this much of its power.
+PLAIN_VARIANCE = 4.0  # Of grey levels. Differences below this are noise and not the scene.
+SCENE_SCALE = 9  # Cells of a texture map. Broader shading, such as vignetting, is not the scene.
+MOST_SCENE_DETAIL = 0.3  # In one cell, so that a date stamp does not make two photos alike.
+# Look-alikes have scene detail that correlates this much, and share this much of its power.
 ALIKE_CORRELATION, ALIKE_POWER = 0.25, 0.02
 
 
@@ -113,19 +113,19 @@ def spectra(blocks: np.ndarray) -> np.ndarray:
 
 
 def plainness(texture: np.ndarray) -> float:
-    """From 0 to 1, how little of a photo's fine detail is scenery."""
+    """From 0 to 1, how little of a photo's fine detail belongs to the scene."""
     return math.sqrt(np.mean(1 / (1 + np.abs(texture, dtype=np.float32) / PLAIN_VARIANCE)))
 
 
-def scenery(texture: np.ndarray) -> np.ndarray:
+def scene_detail(texture: np.ndarray) -> np.ndarray:
     """Where a photo is busier than round about. Near 0 all over a flat field."""
     busy = np.log(np.abs(texture, dtype=np.float32) + PLAIN_VARIANCE)
     busy -= cv2.blur(busy, (SCENE_SCALE, SCENE_SCALE))
-    return busy.clip(-MOST_SCENERY, MOST_SCENERY)
+    return busy.clip(-MOST_SCENE_DETAIL, MOST_SCENE_DETAIL)
 
 
 def look_alike(products: np.ndarray, powers: np.ndarray) -> np.ndarray:
-    """Which pairs show one scene in one place, from the mean products of their `scenery`.
+    """Which pairs show one scene in one place, from the mean products of their `scene_detail`.
 
     A scene leaks into the residual, so such a pair correlates whichever cameras took it.
     """

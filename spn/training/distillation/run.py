@@ -20,7 +20,7 @@ from spn.training.distillation.lessons import TeacherData
 from spn.training.distillation.soap import Soap
 from spn.training.distillation.student import Student
 from spn.training.extractor.export import export
-from spn.training.extractor.losses import tempered_mse
+from spn.training.extractor.losses import damped_mse
 from spn.training.extractor.module import validate
 from spn.training.extractor.run import CHECKPOINT
 
@@ -108,7 +108,7 @@ def _train_stage(
         with exact_float32, torch.autocast(device.type, torch.bfloat16, enabled=reduced):
             output = student(pixels)
         optimizer.zero_grad()
-        (loss := tempered_mse(output, target)).backward()
+        (loss := damped_mse(output, target)).backward()
         torch.nn.utils.clip_grad_norm_(student.parameters(), 1.0)
         optimizer.param_groups[0]["lr"] = stage.rate(step)
         optimizer.step()

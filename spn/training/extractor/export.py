@@ -40,7 +40,7 @@ def export(
     """
     if not all(parameter.isfinite().all() for parameter in network.parameters()):
         raise UnsafeNetworkError("training diverged; lower the learning rate")
-    sample = data.trials[0].right[0]
+    sample = data.validation_sets[0].right[0]
     outputs = (
         TiledNetwork(network, reduced_precision=reduced)(sample) for reduced in (True, False)
     )

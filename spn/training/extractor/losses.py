@@ -18,10 +18,10 @@ def correlation_loss(output: torch.Tensor, target: torch.Tensor) -> torch.Tensor
     return 1 - functional.cosine_similarity(output, target, dim=0)
 
 
-def tempered_mse(output: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+def damped_mse(output: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
     """The squared error that is left once both are divided by the target's local RMS's root.
 
-    Residuals are tempered like that before they are scored, so quiet areas count for more.
+    Residuals are damped like that before they are scored, so quiet areas count for more.
     """
     power = functional.avg_pool2d(target[:, None].square(), 8, ceil_mode=True)
     power += 0.1 * power.mean((2, 3), keepdim=True) + QUIET_POWER

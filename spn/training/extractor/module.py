@@ -15,7 +15,7 @@ from spn.training.batches import Batch
 from spn.training.data import ExtractorData
 from spn.training.extractor.export import snapshot
 from spn.training.extractor.losses import Loss
-from spn.training.trials import Separation
+from spn.training.validation import Separation
 
 
 class ExtractorModule(pl.LightningModule):
@@ -85,12 +85,12 @@ class ExtractorModule(pl.LightningModule):
 
 
 def validate(network: Network, data: ExtractorData) -> dict[str, float]:
-    """The figures of the network and of the wavelet, as means over the trials."""
+    """The figures of the network and of the wavelet, as means over the validation sets."""
     # The examiner's own code path, so that the figures describe what will be exported.
     extractor = NetworkExtractor(snapshot(network, data.camera))
     measured = {
-        "val/": [trial.measure(extractor) for trial in data.trials],
-        "val/wavelet_": [trial.wavelet for trial in data.trials],
+        "val/": [validation.measure(extractor) for validation in data.validation_sets],
+        "val/wavelet_": [validation.wavelet for validation in data.validation_sets],
     }
     return {
         prefix + name: float(mean)

@@ -29,7 +29,7 @@ from spn.training.extractor.export import export, snapshot
 from spn.training.extractor.module import ExtractorModule, validate
 from spn.training.extractor.pretrained import SHIPPED_START, start_from
 from spn.training.hardware import build_trainer
-from spn.training.trials import Trial
+from spn.training.validation import ValidationSet
 
 CHECKPOINT = "last.ckpt"
 
@@ -83,7 +83,7 @@ def train_extractor(
     )
     weights.save(folder / FILE_NAME, force=True)
     extractor = NetworkExtractor(weights)
-    _preview(data.trials[0], extractor, folder)
+    _preview(data.validation_sets[0], extractor, folder)
     log.info("Exported %s", folder / FILE_NAME)
     return {data.method or extractor.name: figures}
 
@@ -127,10 +127,10 @@ def _fit(
     return keeper.figures, best["steps"]
 
 
-def _preview(trial: Trial, network: Extractor, folder: Path) -> None:
+def _preview(validation: ValidationSet, network: Extractor, folder: Path) -> None:
     methods = {"network": network, "wavelet": WaveletExtractor(weigh_by_intensity=False)}
-    columns = {name: (method, trial.fingerprint(method)) for name, method in methods.items()}
-    plot_residuals(trial.right[:3], columns, "Validation photos", folder)
+    columns = {name: (method, validation.fingerprint(method)) for name, method in methods.items()}
+    plot_residuals(validation.right[:3], columns, "Validation photos", folder)
 
 
 def _checked(network: object) -> Network:

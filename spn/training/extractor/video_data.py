@@ -13,7 +13,7 @@ from spn.media.images import read_pixels
 from spn.media.video import Clip
 from spn.prnu.fingerprint import centre
 from spn.training.extractor.camera_data import CameraData
-from spn.training.trials import Trial
+from spn.training.validation import ValidationSet
 
 
 class VideoData(CameraData):
@@ -49,13 +49,15 @@ class VideoData(CameraData):
             target = recording.transform.onto_probe(self.target, frames[0].shape[:2])
             self.photos += frames
             self.targets += [target / target.std()] * len(frames)
-        self.trials = [self._trial(common["validation_side"], common["validation_photos"])]
+        self.validation_sets = [
+            self._validation_set(common["validation_side"], common["validation_photos"])
+        ]
 
     def seen(self) -> set[str]:
         clips = (*self._training, self._validation)
         return super().seen() | {digest for clip in clips for digest in (clip.sha256, *clip.photos)}
 
-    def _trial(self, side: int, photos: int) -> Trial:
+    def _validation_set(self, side: int, photos: int) -> ValidationSet:
         """On the grid of the frames, to which the flat fields are brought too."""
         transform, frames = self._validation.transform, _frames(self._validation, photos)
         assert transform
@@ -66,7 +68,7 @@ class VideoData(CameraData):
             for shot in self.splits[0].fingerprint
         ]
         wrong = stranger(references[0].shape[:2], photos)
-        return Trial(references, [frame[window] for frame in frames], wrong)
+        return ValidationSet(references, [frame[window] for frame in frames], wrong)
 
 
 def _frames(recording: Recording, most: int) -> list[np.ndarray]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hashing.cells.evidence import survey, thumbnail, weigh
+from hashing.cells.evidence import thumbnail, thumbnails, weigh
 from hashing.cells.grid import Grid, rows_for
 from hashing.cells.hasher import CellHash
 from hashing.keys import PUBLIC_KEY
@@ -86,7 +86,7 @@ def _examples(photos: Sequence[np.ndarray], rng: np.random.Generator) -> Iterato
     signed = thumbnail(original)
     grids = [Grid(rows_for(original.shape), rng.bytes(8)) for _ in range(_KEYS_PER_ORIGINAL)]
     for version in versions:
-        copy = survey(random_copy(version.pixels, rng))
+        copy = thumbnails(random_copy(version.pixels, rng))
         edited = grids[0].average(to_square(version.mask.astype(np.float32), signed.shape[1]))
         for grid in grids:
             evidence = weigh(copy, grid, grid.symbols(signed)).planes

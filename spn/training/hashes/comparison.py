@@ -24,7 +24,7 @@ class Example:
     edited: np.ndarray
 
 
-class Comparison(nn.Module):
+class CellComparison(nn.Module):
     """The trainable twin of `hashing.cells.network.edit_logits`."""
 
     def __init__(self, width: int = 20) -> None:
@@ -54,7 +54,7 @@ def fit_comparison(examples: Iterable[Example], steps: int, seed: int) -> dict[s
     groups = list(by_shape.values())
     sizes = np.array([len(group) for group in groups])
 
-    network = Comparison()
+    network = CellComparison()
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 6e-3, total_steps=steps)
     for index in rng.choice(len(groups), steps, p=sizes / sizes.sum()):

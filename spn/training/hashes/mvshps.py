@@ -41,11 +41,11 @@ log = logging.getLogger(__name__)
 _FAMILY_EDITS = ("logo", "logo", "insertion", "copy_move")
 _FAMILY_SIZE = 12
 # Only lightness is hashed. Recolouring leaves that alone, and would only drag the threshold down.
-_TRIAL_EDITS = [kind for kind in (*KINDS, "logo") if kind != "recolouring"]
+_TRIPLET_EDITS = [kind for kind in (*KINDS, "logo") if kind != "recolouring"]
 _PREPARATION = Preparation()
 _TAMPERED_SHARE = 0.02
 
-Trial = tuple[Description, Description, Description]  # An original, a copy and a forgery.
+Triplet = tuple[Description, Description, Description]  # An original, a copy and a forgery.
 
 
 def train_mv_shps(
@@ -88,7 +88,7 @@ def train_mv_shps(
     white = learning.whitening(covariance)
     covariance = white @ covariance @ white
     groups = [
-        learning.Group(region[edited == 0], region[edited >= _TAMPERED_SHARE])
+        learning.RegionSamples(region[edited == 0], region[edited >= _TAMPERED_SHARE])
         for features, shares in families[: labelled // _FAMILY_SIZE]
         for whitened in [(features - mean) / scale @ white]
         for region, edited in zip(whitened.swapaxes(0, 1), shares.T, strict=True)
@@ -98,7 +98,7 @@ def train_mv_shps(
         "Choosing settings on %d forgeries of %d other photos", validation_pairs, len(held_out)
     )
     operations = itertools.islice(itertools.cycle(paper_operations().values()), validation_pairs)
-    trials = [_trial(held_out, operation, layout, rng) for operation in operations]
+    triplets = [_triplet(held_out, operation, layout, rng) for operation in operations]
     scatters = {weight: learning.label_scatter(groups, weight) for weight in similar_weights}
     candidates = [
         (similar, eta, MvShps(mean, scale, projection, change, 0, layout, subject_weight=subject))
@@ -106,9 +106,9 @@ def train_mv_shps(
         for projection in [white @ learning.semi_supervised(scatters[similar], covariance, eta)]
         for change, subject in itertools.product(saliency_weights, subject_weights)
     ]
-    # Few trials are misjudged, so the error itself would choose by chance.
-    similar_weight, eta, model = max(candidates, key=lambda entry: _auc(entry[2], trials))
-    similar, tampered = _distances(model, trials)
+    # Few triplets are misjudged, so the error itself would choose by chance.
+    similar_weight, eta, model = max(candidates, key=lambda entry: _auc(entry[2], triplets))
+    similar, tampered = _distances(model, triplets)
     model = replace(model, threshold=equal_error_threshold(similar, tampered))
 
     chosen = {
@@ -147,13 +147,13 @@ def _family(
     return np.array(features, np.float32), np.array(shares)
 
 
-def _trial(
+def _triplet(
     photos: Sequence[np.ndarray], operation: Operation, layout: Layout, rng: np.random.Generator
-) -> Trial:
+) -> Triplet:
     forgery = None
     while forgery is None:
         original, donor = random_original(photos, rng), random_photo(photos, rng)
-        forgery = forge(original, rng.choice(_TRIAL_EDITS), rng, donor=donor)
+        forgery = forge(original, rng.choice(_TRIPLET_EDITS), rng, donor=donor)
     signed, copy, forged = (
         describe(photo, corners(PUBLIC_KEY, layout), _PREPARATION)
         for photo in (original, operation(original), operation(forgery.pixels))
@@ -161,14 +161,14 @@ def _trial(
     return signed, copy, forged
 
 
-def _auc(model: MvShps, trials: Sequence[Trial]) -> float:
-    similar, tampered = _distances(model, trials)
+def _auc(model: MvShps, triplets: Sequence[Triplet]) -> float:
+    similar, tampered = _distances(model, triplets)
     return Roc.of(tampered, similar).auc
 
 
-def _distances(model: MvShps, trials: Sequence[Trial]) -> tuple[np.ndarray, np.ndarray]:
+def _distances(model: MvShps, triplets: Sequence[Triplet]) -> tuple[np.ndarray, np.ndarray]:
     """Return the distances of the copies, and of the forgeries."""
-    codes = [[model.encode(description) for description in trial] for trial in trials]
+    codes = [[model.encode(description) for description in triplet] for triplet in triplets]
     distances = np.array(
         [[model.region_distances(signed, code).max() for code in rest] for signed, *rest in codes]
     )
@@ -179,7 +179,7 @@ def _ablations(
     scatter: np.ndarray,
     covariance: np.ndarray,
     eta: float,
-    groups: Sequence[learning.Group],
+    groups: Sequence[learning.RegionSamples],
     rng: np.random.Generator,
 ) -> dict[str, np.ndarray]:
     """Return the projections of whitened views that the evaluation sets beside the paper's."""

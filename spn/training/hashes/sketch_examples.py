@@ -9,7 +9,7 @@ from PIL import Image
 
 from hashing.sketch import coding
 from hashing.sketch.alignment import FINE, refine
-from hashing.sketch.evidence import Copy, Evidence
+from hashing.sketch.evidence import Copy, LayerEvidence
 from hashing.sketch.hasher import weigh_layers
 from hashing.sketch.layers import Layer, layers_of_original
 from hashing.sketch.placement import Placement
@@ -25,7 +25,7 @@ _KIND_SHARES = (0.24, 0.27, 0.27, 0.2, 0.02)
 _REFRAMED_SHARE = 0.25
 
 
-class Case(NamedTuple):
+class SignedPhoto(NamedTuple):
     """An original, the layers that were signed, and a forgery if one could be made."""
 
     original: np.ndarray
@@ -40,7 +40,7 @@ class Patch(NamedTuple):
     labels: np.ndarray
 
 
-def random_case(photos: Sequence[np.ndarray], rng: np.random.Generator) -> Case:
+def random_case(photos: Sequence[np.ndarray], rng: np.random.Generator) -> SignedPhoto:
     """Return a page, a photo large enough for a layer of detail, or a small photo."""
     draw, figures = rng.random(), int(rng.choice([1, 1, 2, 4]))
     forgery: Forgery | None
@@ -65,10 +65,10 @@ def random_case(photos: Sequence[np.ndarray], rng: np.random.Generator) -> Case:
             kind, donor = rng.choice(KINDS, p=_KIND_SHARES), random_photo(photos, rng)
             forgery = forge(original, kind, rng, donor=donor, areas=areas)
     if rng.random() < 0.1:
-        return Case(original, layers_of_original(original)[-1:], forgery)
+        return SignedPhoto(original, layers_of_original(original)[-1:], forgery)
     # A small page under a small budget has the coarse cells of a whole page.
     budget = int(rng.integers(2500, 5000))
-    return Case(original, coding.decode(coding.encode(original, budget)), forgery)
+    return SignedPhoto(original, coding.decode(coding.encode(original, budget)), forgery)
 
 
 def harmless_copy(photo: np.ndarray, rng: np.random.Generator) -> Reframing:
@@ -97,7 +97,7 @@ def harmless_copy(photo: np.ndarray, rng: np.random.Generator) -> Reframing:
     return Reframing(photo, matrix)
 
 
-def patches(case: Case, rng: np.random.Generator) -> Iterator[Patch]:
+def patches(case: SignedPhoto, rng: np.random.Generator) -> Iterator[Patch]:
     """Yield, from one copy of the forgery, the edit and the untouched places that look worst."""
     version = case.forgery.pixels if case.forgery else case.original
     pixels, matrix = harmless_copy(version, rng)
@@ -115,7 +115,7 @@ def patches(case: Case, rng: np.random.Generator) -> Iterator[Patch]:
                 yield Patch(evidence.planes[window].astype(np.float16), labels[window].copy())
 
 
-def _labels(change: np.ndarray, layer: Layer, evidence: Evidence) -> np.ndarray:
+def _labels(change: np.ndarray, layer: Layer, evidence: LayerEvidence) -> np.ndarray:
     """An edit counts where it moves a cell beyond the tolerance, since nothing else can show."""
     moved = measure(change, layer.luma.shape)
     luma = np.abs(cv2.cvtColor(moved, cv2.COLOR_RGB2GRAY))
@@ -126,7 +126,9 @@ def _labels(change: np.ndarray, layer: Layer, evidence: Evidence) -> np.ndarray:
     return np.where(evidence.visible, labels, -1).astype(np.int8)
 
 
-def _centres(evidence: Evidence, labels: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+def _centres(
+    evidence: LayerEvidence, labels: np.ndarray, rng: np.random.Generator
+) -> list[np.ndarray]:
     luma, weighted, colour = (
         cv2.blur(np.abs(evidence.planes[index]), (2, 2)) * (labels == 0) for index in (1, 2, 6)
     )

@@ -29,7 +29,7 @@ class Separation(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class ValidationSet:
     """One window of one sensor, as seen in the photos of each role."""
 
     references: list[np.ndarray]
@@ -65,14 +65,14 @@ class Trial:
         return self.measure(WaveletExtractor())
 
 
-def validation_trial(own: Split, others: Sequence[Split], side: int, photos: int) -> Trial:
+def validation_set(own: Split, others: Sequence[Split], side: int, photos: int) -> ValidationSet:
     """The centre of up to `photos` validation photos of this camera, and as many of the others."""
     window = centre(common_shape(*(split.shape for split in (own, *others))), (side, side))
     references = [read_window(shot, window) for shot in own.fingerprint]
     wrong = [
         read_window(shot, window) for shot in interleave([o.validation for o in others])[:photos]
     ]
-    return Trial(
+    return ValidationSet(
         references,
         [read_window(shot, window) for shot in own.validation[:photos]],
         wrong or stranger(references[0].shape[:2], photos),
