@@ -12,8 +12,11 @@ import spn
 from spn.datasets.simulated import simulated_device
 from spn.datasets.simulator.compression import through_jpeg
 from spn.datasets.simulator.firmware import fixed_pattern, repeating_pattern
+from spn.forensics.extractors import WaveletExtractor
 from spn.forensics.grouping import joining, same_size
+from spn.forensics.grouping.entries import Entry, Group
 from spn.forensics.policy import POLICY
+from spn.media.images import read_photo
 from spn.prnu.guards.repeats import Lag
 
 SHAPE = 192, 256
@@ -104,9 +107,22 @@ def test_a_warped_photo_joins_by_local_alignment(monkeypatch):
     shape = 512, 512
     photos = flats(0, 3, shape) + flats(0, 4, shape, drift=6)[3:]
     assert cluster(photos).groups == (0,) * 4
-    monkeypatch.setattr(joining, "local_steps", lambda *_: [])
+    monkeypatch.setattr("spn.forensics.identifying.photo_probe.local_steps", lambda *_: [])
     monkeypatch.setattr(joining.PhotoProbe, "search", lambda _: None)
     assert cluster(photos).groups == (0, 0, 0, None)
+
+
+def test_local_alignment_gives_no_second_chance_against_a_shared_pattern(monkeypatch):
+    def object_unless_warped(probe, camera, alignment, needed):
+        return () if alignment.warp else (spn.Objection("shared_pattern", 0, needed, "Shared."),)
+
+    monkeypatch.setattr(joining.PhotoProbe, "challenge", object_unless_warped)
+    *core, last = (
+        Entry(number, f"array {number}", photo.view, read_photo(photo).sha256, photo.shape[:2])
+        for number, photo in enumerate(flats(0, 4, (512, 512)))
+    )
+    (group,) = joining.join([Group(core)], [last], WaveletExtractor())
+    assert (group.joined, last.decision.code) == ([], "shared_pattern")
 
 
 def test_a_different_camera_is_told_from_too_little_evidence():

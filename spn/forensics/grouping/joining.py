@@ -1,6 +1,7 @@
 """The second stage: finding resized, cropped and warped photos in the groups' fingerprints."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -13,16 +14,12 @@ from spn.forensics.grouping.entries import Entry, Group
 from spn.forensics.identifying.fingerprint_probe import FingerprintProbe
 from spn.forensics.identifying.inquiry import Inquiry
 from spn.forensics.identifying.photo_probe import PhotoProbe
-from spn.forensics.identifying.probe import Probe
 from spn.forensics.policy import POLICY
 from spn.media.images import read_photo
 from spn.prnu.fingerprint import Extractor
-from spn.search.geometry import Shape
-from spn.search.placing import local_steps
-from spn.search.steps import whole_frame_steps
 
 REFERENCES = 12  # Of each group. The clearest photos hold most of what it shows.
-SPOKESMEN = 2  # Photos that are tried singly for a group, when its fingerprint is not found.
+PHOTOS_TRIED = 2  # Photos that are tried singly for a group, when its fingerprint is not found.
 # A wide search of one photo on one camera costs as much as several photos do in the first stage.
 PHOTOS_PER_SEARCH, LEAST_SEARCHES = 4, 16
 
@@ -49,7 +46,7 @@ def join(groups: Sequence[Group], loose: Sequence[Entry], extractor: Extractor) 
     copies = [group for group in groups if any(_may_be_copies(group, host) for host in groups)]
     if not groups or not (loose or copies):
         return groups
-    questions = len(loose) + len(copies) * (1 + SPOKESMEN)
+    questions = len(loose) + len(copies) * (1 + PHOTOS_TRIED)
     rate = min(POLICY.match_rate, POLICY.link_rate / questions)
     photos = len(loose) + sum(len(group.core) for group in groups)
     searches = max(photos // PHOTOS_PER_SEARCH, LEAST_SEARCHES)
@@ -97,8 +94,8 @@ class _Hosts:
         """Its fingerprint pools its photos. Copies of the references are only recognised singly."""
         answer = None
         if hosts and (own := self._camera(group)):
-            answer = self._ask(lambda inquiry: FingerprintProbe(own, inquiry), own.shape, hosts)
-        for place, entry in enumerate(group.core[:SPOKESMEN]):
+            answer = self._ask(partial(FingerprintProbe, own), hosts)
+        for place, entry in enumerate(group.core[:PHOTOS_TRIED]):
             if hosts and not (answer and (answer.host or answer.decision.code == "shared_pattern")):
                 answer = self._ask_photo(entry, hosts, may_widen=place == 0)
         if not (answer and answer.host):
@@ -117,14 +114,11 @@ class _Hosts:
         except InputError as error:
             entry.error = str(error)
             return None
-        return self._ask(
-            lambda inquiry: PhotoProbe(photo, inquiry), photo.shape, hosts, may_widen=may_widen
-        )
+        return self._ask(partial(PhotoProbe, photo), hosts, may_widen=may_widen)
 
     def _ask(
         self,
-        probe_for: Callable[[Inquiry], Probe],
-        shape: Shape,
+        probe_for: Callable[[Inquiry], PhotoProbe | FingerprintProbe],
         hosts: Sequence[Group],
         *,
         may_widen: bool = False,
@@ -134,8 +128,7 @@ class _Hosts:
         if not (cameras := list(groups)):
             return None
         probe = probe_for(inquiry := Inquiry(cameras, "auto", self._rate, None))
-        for plan in (whole_frame_steps, local_steps):
-            inquiry.run(plan, shape, probe.residual, probe.challenge, again=lambda look: True)
+        probe.search_whole_frame()
         unfinished: Obstacle | None = NOT_SEARCHED
         if may_widen and inquiry.unplaced == cameras and self._wide_searches > 0:
             self._wide_searches -= len(cameras)

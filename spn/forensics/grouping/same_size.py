@@ -11,7 +11,13 @@ from scipy.ndimage import maximum_filter
 from spn.forensics.cameras.camera import Camera
 from spn.forensics.decision import Evidence, Objection, decide
 from spn.forensics.grouping.entries import Entry, Group
-from spn.forensics.grouping.vetting import inseparable, listed, marked, opposed, tiled
+from spn.forensics.grouping.vetting import (
+    against_listed_models,
+    against_marks,
+    against_partners,
+    against_tiling,
+    first_objection,
+)
 from spn.forensics.policy import POLICY
 from spn.media.orientation import inverse, orient
 from spn.prnu.cleanup import damp_strong_areas, remove_periodic
@@ -96,7 +102,7 @@ class SameSize:
             for group, others in zip(groups, controls, strict=True):
                 barred |= self._vet(group, [(groups[n], turn) for n, turn in others], bar.score)
             pairings = [[number for number, _ in others] for others in controls]
-            barred = inseparable(groups, pairings, barred, bar.score) | barred
+            barred = against_partners(groups, pairings, barred, bar.score) | barred
             for photo, objection in barred.items():
                 self._decide(photo, links, bar, "other photos", objection)
                 counted[photo] = counted[:, photo] = False
@@ -166,9 +172,9 @@ class SameSize:
         key = frozenset(map(frozenset, [group, *(other for other, _ in controls)]))
         if (frozenset(group), key) in self._passed:
             return {}
-        if known := listed([self.entries[photo] for photo in group], needed):
+        if known := against_listed_models([self.entries[photo] for photo in group], needed):
             return {p: known[self.entries[p]] for p in group if self.entries[p] in known}
-        if (marks := marked(self._marked.get(frozenset(group), 0))).stands:
+        if (marks := against_marks(self._marked.get(frozenset(group), 0))).stands:
             return dict.fromkeys(group, marks)
         whole, distinct = self._sum(group, "other photos"), self._distinct(group)
         others = [
@@ -181,11 +187,11 @@ class SameSize:
             pooled = pooled + maps * (photo in distinct)
             rivals = [self._apart(photo, *other) for other in others]
             grey = orient(self._scratch[self._greys[photo]], self._turns[photo]).astype("f4", "C")
-            if (tiles := tiled(ripple(maps), POLICY.photo_ripple)).stands:
+            if (tiles := against_tiling(ripple(maps), POLICY.photo_ripple)).stands:
                 barred[photo] = tiles
-            elif objection := opposed(noise, grey, rest, whole, rivals, needed):
+            elif objection := first_objection(noise, grey, rest, whole, rivals, needed):
                 barred[photo] = objection
-        if (tiles := tiled(ripple(pooled), POLICY.group_ripple)).stands:
+        if (tiles := against_tiling(ripple(pooled), POLICY.group_ripple)).stands:
             return dict.fromkeys(group, tiles) | barred
         self._passed.add((frozenset(group), key))  # One that fails never forms again.
         return barred

@@ -13,31 +13,27 @@ from spn.forensics.policy import POLICY
 from spn.prnu.correlation import BLOCK, inner
 from spn.prnu.guards.repeats import Lag, repeated_part
 
-TESTS = sharing.with_other_devices, spread.over_regions, spread.between_marks, sharing.additive
+TESTS = sharing.with_other_devices, spread.over_regions, spread.between_marks, sharing.added_grain
 _MEANING = "That says nothing of the device."
 
 
-def listed(entries: Sequence[Entry], needed: float) -> dict[Entry, Objection]:
+def against_listed_models(entries: Sequence[Entry], needed: float) -> dict[Entry, Objection]:
     """The photos of a group whose model or mode has a shared pattern that does not repeat.
 
     A photo that names no model may be of the same kind as those that it is linked with.
     """
-    found: dict[Entry, Objection] = {}
-    for entry in entries:
-        for known in known_sharing(entry.size, [entry.metadata]):
-            if not known.repeats:
-                reason = (
-                    "It agrees with other photos, but a shared pattern is "
-                    f"{'presumed' if known.presumed else 'known'} for {known.name}, and the "
-                    f"agreement cannot be told from it. {_MEANING}"
-                )
-                found[entry] = Objection(sharing.CODE, 0.0, needed, reason)
+    found = {
+        entry: sharing.known_pattern(known, "other photos", needed)
+        for entry in entries
+        for known in known_sharing(entry.size, [entry.metadata])
+        if not known.repeats
+    }
     if first := next(iter(found.values()), None):
         return {entry: first for entry in entries if not entry.metadata.model} | found
     return found
 
 
-def inseparable(
+def against_partners(
     groups: Sequence[np.ndarray],
     controls: Sequence[Sequence[int]],
     barred: dict[int, Objection],
@@ -64,7 +60,7 @@ def inseparable(
     return {photo: objection for number in failed for photo in groups[number]}
 
 
-def marked(share: float) -> Objection:
+def against_marks(share: float) -> Objection:
     """Against a group whose photos show the same marks in this share of the frame."""
     reason = (
         f"It agrees with other photos far more in the {share:.0%} of the frame where all show "
@@ -73,7 +69,7 @@ def marked(share: float) -> Objection:
     return Objection("overlay", 1 - share, 1 - POLICY.most_marked, reason)
 
 
-def tiled(share: float, most: float) -> Objection:
+def against_tiling(share: float, most: float) -> Objection:
     """Against a link of which this share rises and falls with a period across the frame."""
     reason = (
         "Its agreement with other photos rises and falls with a period across the frame, "
@@ -82,7 +78,7 @@ def tiled(share: float, most: float) -> Objection:
     return Objection("overlay", 1 - share, 1 - most, reason)
 
 
-def opposed(
+def first_objection(
     noise: np.ndarray,
     grey: np.ndarray,
     rest: Camera,
@@ -98,7 +94,6 @@ def opposed(
         controls: The sums of other groups, turned like this one.
     """
     rows, columns = (slice(0, side) for side in noise.shape)
-    vars(rest)["lags"] = []  # No repeats are subtracted here, so they excuse it from no test.
     claim = Claim(rest, noise, (rows, columns), BLOCK, needed, grey=lambda: grey, rivals=controls)
     tests: tuple[Callable[[Claim], Iterator[Objection]], ...] = (
         lambda claim: _repeating(claim, whole.lags),

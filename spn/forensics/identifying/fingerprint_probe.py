@@ -7,7 +7,7 @@ import numpy as np
 
 from spn.forensics.cameras.camera import Camera
 from spn.forensics.decision import Objection, Obstacle
-from spn.forensics.identifying.inquiry import Inquiry
+from spn.forensics.identifying.inquiry import Inquiry, Plan
 from spn.forensics.identifying.probe import Probe
 from spn.forensics.objections import Claim, challenge
 from spn.forensics.policy import POLICY
@@ -24,8 +24,15 @@ class FingerprintProbe(Probe):
         self._own, self.inquiry, self.sha256 = camera, inquiry, ""
 
     def search(self) -> None:
-        plans = steps.whole_frame_steps, local_steps, steps.zoom_steps, steps.crop_steps
-        for plan in (*plans, self._any_scale_steps):
+        self.search_whole_frame()
+        self._run(steps.zoom_steps, steps.crop_steps, self._any_scale_steps)
+
+    def search_whole_frame(self) -> None:
+        """Take the first, cheap steps of `search`, which assume that neither side was cropped."""
+        self._run(steps.whole_frame_steps, local_steps)
+
+    def _run(self, *plans: Plan) -> None:
+        for plan in plans:
             self.inquiry.run(plan, self._own.shape, self.residual, self.challenge)
 
     def residual(self, camera: Camera) -> np.ndarray:

@@ -33,12 +33,16 @@ class PhotoProbe(Probe):
         if self.inquiry.search == "none":
             self._run(steps.stored_grid_steps)
             return
-        self._run(steps.whole_frame_steps, again=lambda look: True)
-        # A misplaced part looks like one that lacks the pattern, so aligning may answer for it.
-        self._run(local_steps, again=self._lacks_a_part)
+        self.search_whole_frame()
         self._run(steps.zoom_steps)
         self._run(self._wider_steps)
         self.refine()
+
+    def search_whole_frame(self) -> None:
+        """Take the first, cheap steps of `search`, which assume that the photo was not cropped."""
+        self._run(steps.whole_frame_steps, again=lambda look: True)
+        # A misplaced part looks like one that lacks the pattern, so aligning may answer for it.
+        self._run(local_steps, again=self._lacks_a_part)
 
     def residual(self, camera: Camera) -> np.ndarray:
         if (key := camera.extractor.identity) not in self._residuals:

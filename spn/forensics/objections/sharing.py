@@ -17,6 +17,7 @@ from spn.forensics.cameras.controls import (
     shares,
     turned_to_fit,
 )
+from spn.forensics.cameras.known_sharing import KnownSharing
 from spn.forensics.decision import Objection
 from spn.forensics.objections.claim import Claim
 from spn.forensics.policy import POLICY
@@ -35,12 +36,17 @@ def listed(claim: Claim) -> Iterator[Objection]:
     if claim.camera.has_sharing_control:
         return
     for entry in claim.camera.listed(claim.metadata):
-        reason = (
-            f"It agrees with {claim.camera.name}, but a shared pattern is "
-            f"{'presumed' if entry.presumed else 'known'} for {entry.name}, and without a control "
-            f"it cannot be told from the sensor's. {_MEANING}"
-        )
-        yield Objection(CODE, 0.0, claim.needed, reason)
+        yield known_pattern(entry, claim.camera.name, claim.needed)
+
+
+def known_pattern(entry: KnownSharing, other: str, needed: float) -> Objection:
+    """The objection that a listed pattern raises to any agreement with `other`. It stands."""
+    reason = (
+        f"It agrees with {other}, but a shared pattern is "
+        f"{'presumed' if entry.presumed else 'known'} for {entry.name}, and without a control "
+        f"it cannot be told from the sensor's. {_MEANING}"
+    )
+    return Objection(CODE, 0.0, needed, reason)
 
 
 def repeating(claim: Claim) -> Iterator[Objection]:
@@ -93,9 +99,14 @@ def _likely_rivals(claim: Claim) -> Sequence[Camera]:
 
 
 def additive(claim: Claim) -> Iterator[Objection]:
-    """A strong pattern that is no weaker in the shadows was added after the sensor."""
-    if not (claim.camera.lags or claim.camera.has_sharing_control):  # Or the remainder was tested.
-        yield from _added(claim, claim.fingerprint)
+    """Test for `added_grain`, unless `_subtracted` has tested what a shared pattern left over."""
+    if not (claim.camera.lags or claim.camera.has_sharing_control):
+        yield from added_grain(claim)
+
+
+def added_grain(claim: Claim) -> Iterator[Objection]:
+    """Object if the pattern is strong and no weaker in the shadows, since PRNU grows with light."""
+    return _added(claim, claim.fingerprint)
 
 
 def _added(claim: Claim, pattern: np.ndarray, blur: float = 0) -> Iterator[Objection]:
