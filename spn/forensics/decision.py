@@ -1,4 +1,4 @@
-"""Turning evidence into a verdict. Nothing here measures, reads a file or keeps a state."""
+"""Turning evidence into a verdict. These functions measure nothing and have no side effects."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,7 +32,10 @@ class Objection:
 
 
 class Obstacle(NamedTuple):
-    """Why a pattern might not be found even if it is the right camera's."""
+    """A reason why a camera's pattern might not be found even in its own photo.
+
+    It turns what would be `no_match` into `inconclusive`.
+    """
 
     code: str
     reason: str
@@ -43,10 +46,11 @@ class Evidence:
     """All that the verdict on one camera rests on.
 
     Attributes:
-        camera: What to call it.
-        false_alarm: The chance that a wrong camera scores as high, counting all that was searched.
-        cameras: How many cameras that chance counts.
-        objections: Those that were raised, whether or not they stand.
+        camera: The name by which the reason calls the camera.
+        false_alarm: The probability that a wrong camera scores as high, allowing for every
+            placement and camera that was tried.
+        cameras: The number of cameras that `false_alarm` allows for.
+        objections: Every objection that was raised, whether or not it stands.
         obstacle: None only if a finished search should have found the right camera's pattern.
     """
 
@@ -58,7 +62,7 @@ class Evidence:
 
 
 class Decision(NamedTuple):
-    """A verdict with its reason, as a stable word and as a sentence."""
+    """A verdict with its reason, as a stable `code` for programs and a sentence for people."""
 
     verdict: Verdict
     code: str
@@ -66,7 +70,11 @@ class Decision(NamedTuple):
 
 
 def is_trace(false_alarm: float, cameras: int, rate: float) -> bool:
-    """Whether a score is more than chance. How many cameras were asked about does not matter."""
+    """Whether a score is too high to be put down to chance, though it may not be a match.
+
+    `false_alarm` grows with the number of cameras, so the limit does too. Adding cameras to a
+    question therefore never turns a trace into `no_match`.
+    """
     return false_alarm <= rate or false_alarm < min(POLICY.trace_rate * cameras, 1)
 
 
@@ -91,7 +99,11 @@ def decide(evidence: Evidence, rate: float = POLICY.match_rate) -> Decision:
 
 
 def conclude(decisions: Sequence[tuple[str, Decision]]) -> tuple[str | None, Decision]:
-    """The matched camera and the verdict on all cameras together, which come best first."""
+    """Combine the decisions on several cameras, given best first, into one.
+
+    Returns:
+        The name of the camera that matched, or None, and the overall decision.
+    """
     matched = list(dict.fromkeys(name for name, own in decisions if own.verdict == "match"))
     if len(matched) > 1:
         reason = f"It matches {' and '.join(matched)}: they are one device, or share a pattern."

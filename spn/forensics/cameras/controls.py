@@ -74,8 +74,8 @@ def with_control(camera: Camera, other: Camera) -> Camera:
     score, pixels = max(scores), math.prod(camera.shape)
     control = Control(other.name, len(other.references), score, "too_weak")
     if shares(camera, score, len(planes)):
-        witness = quantised(equalised(planes[scores.index(score)], camera.fingerprint))
-        control = replace(control, outcome="shared", fingerprint=witness)
+        template = quantised(equalised(planes[scores.index(score)], camera.fingerprint))
+        control = replace(control, outcome="shared", fingerprint=template)
     elif POLICY.retention * math.sqrt(camera.quality * other.quality * pixels) >= POLICY.telling:
         control = replace(control, outcome="distinct")
     return replace(camera, controls=(*camera.controls, control))

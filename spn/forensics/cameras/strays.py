@@ -12,7 +12,7 @@ from spn.forensics.policy import POLICY
 from spn.prnu.calibration import Calibration
 from spn.prnu.correlation import block_score
 from spn.prnu.fingerprint import LEAST_VISIBILITY, predicted_score
-from spn.prnu.groups.linkage import Bar, link
+from spn.prnu.groups.linkage import LinkThreshold, link
 
 STRAY = (
     "It should show the others' pattern and does not: "
@@ -44,7 +44,7 @@ class Agreement:
         self._correlations, self._counted, self._clarities = correlations, counted, clarities
         self._weights = np.outer(score_factors, score_factors) * counted
         self._calibration = calibration
-        least = Bar(calibration, pixels, counted.size, POLICY.link_rate).score
+        least = LinkThreshold(calibration, pixels, counted.size, POLICY.link_rate).score
         self.labels = link(correlations[None], score_factors, counted, least).labels
 
     def score(self, first: np.ndarray, second: np.ndarray) -> float:

@@ -1,1 +1,5 @@
-"""Which photos came from one camera?"""
+"""Grouping photos by the camera that took them, when no camera has been enrolled.
+
+The first stage (`same_size`, `vetting`) links photos of one size by the correlation of their
+residuals. The second (`joining`) enrolls each group and identifies the remaining photos.
+"""

@@ -1,4 +1,4 @@
-"""Grouping photos by the camera that took them, with no camera at hand."""
+"""`cluster`: reading the photos, running the two stages, and assembling the result."""
 
 import functools
 from collections import defaultdict
@@ -32,13 +32,14 @@ from spn.media.video import is_video
 from spn.parallel import read_ahead
 from spn.prnu.correlation import BLOCK
 from spn.prnu.fingerprint import Extractor
-from spn.prnu.groups.linkage import Bar
+from spn.prnu.groups.linkage import LinkThreshold
 from spn.scratch import Scratch
 from spn.storage import StrPath
 
 MOST_PHOTOS = 10_000
-MOST_REFERENCES = 50  # In the camera of a group. More add time and little else.
-WINDOW = (1792, 2304)  # The centre that is compared. Lens correction moves it least.
+MOST_REFERENCES = 50  # The most photos enrolled for a group. More add time and little accuracy.
+# Only a centre of this size is compared, since lens correction shifts it least.
+WINDOW = (1792, 2304)
 
 
 @dataclass(frozen=True)
@@ -149,7 +150,10 @@ def cluster(
 def _read(
     waiting: Scratch | None, item: tuple[int, Path | np.ndarray]
 ) -> tuple[Entry, np.ndarray | None]:
-    """An input that has yet to join a group, and its centre. A generator's arrays wait on disk."""
+    """Read one input, and return its entry and central window, or None if it is unusable.
+
+    A generator's arrays cannot be read a second time, so they are kept on disk in `waiting`.
+    """
     number, image = item
     if isinstance(image, Path):
         entry = Entry(number, str(image), image)
@@ -174,7 +178,11 @@ def _read(
 
 
 def _window(photo: Photo) -> np.ndarray:
-    """On the JPEG grid, and the same part of the sensor however the photo is turned."""
+    """The photo's centre in landscape orientation, cut along the JPEG block grid.
+
+    Equal margins are cut from opposite sides, so it is the same part of the sensor however the
+    photo was turned.
+    """
     pixels = photo.pixels if photo.shape[0] <= photo.shape[1] else np.rot90(photo.pixels)
     height, width = pixels.shape[:2]
     most = WINDOW if height < width else (WINDOW[0], WINDOW[0])
@@ -186,8 +194,9 @@ def _window(photo: Photo) -> np.ndarray:
 
 
 def _grouped(entries: list[Entry], sizes: list[SameSize], extractor: Extractor) -> Clustering:
+    """Link the photos of each size, join the rest to those groups, and number the groups."""
     compared = [size for size in sizes if len(size.entries) > 1]
-    bar = Bar(
+    threshold = LinkThreshold(
         extractor.calibration,
         max((size.pixels for size in compared), default=0),
         sum(4 * len(size.entries) ** 2 for size in compared),
@@ -197,7 +206,7 @@ def _grouped(entries: list[Entry], sizes: list[SameSize], extractor: Extractor) 
     groups: list[Group] = []
     for size in compared:
         numbers = [entry.number for entry in size.entries]
-        found, scores[np.ix_(numbers, numbers)] = size.link(bar)
+        found, scores[np.ix_(numbers, numbers)] = size.link(threshold)
         groups += found
     linked = {entry for group in groups for entry in group.core}
     loose = [entry for size in sizes for entry in size.entries if entry not in linked]
@@ -205,7 +214,7 @@ def _grouped(entries: list[Entry], sizes: list[SameSize], extractor: Extractor) 
     groups.sort(key=lambda group: (-len(group.entries), min(e.number for e in group.entries)))
     places = {entry: place for place, group in enumerate(groups) for entry in group.entries}
     members = tuple(_member(entry, places.get(entry)) for entry in entries)
-    return Clustering(members, scores, bar.score, extractor.name, tuple(groups), extractor)
+    return Clustering(members, scores, threshold.score, extractor.name, tuple(groups), extractor)
 
 
 def _member(entry: Entry, group: int | None) -> Member:

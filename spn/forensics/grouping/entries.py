@@ -1,4 +1,4 @@
-"""The inputs of a clustering, which may have to be read more than once."""
+"""The photos and groups of a clustering, while it is in progress."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -23,9 +23,9 @@ class Entry:
     Attributes:
         number: Its place among the inputs.
         label: Its path, or "array 3".
-        source: The path, or what fetches the array.
+        source: Its path, or a function that returns its array. It may be read more than once.
         size: Its shorter and its longer side; zeros if it cannot be compared.
-        is_barred: Whether it had links, and an objection to them stands.
+        is_barred: Whether it was linked to other photos, but left their group after an objection.
     """
 
     number: int
@@ -49,9 +49,9 @@ class Group:
     """The photos of one camera.
 
     Attributes:
-        core: Those that were linked on one pixel grid, the clearest first.
-        joined: Those that were found in the fingerprint of the core afterwards.
-        controls: Other groups that have part of its pattern.
+        core: The photos of one size that the first stage linked, highest score first.
+        joined: The photos that the second stage matched to the fingerprint of the core.
+        controls: Other groups that share part of its pattern.
     """
 
     core: list[Entry]
@@ -60,7 +60,7 @@ class Group:
 
     @property
     def name(self) -> str:
-        """Groups get their numbers last, so a reason calls one after its clearest photo."""
+        """What reasons call the group. Numbers are only assigned at the end, so it has none yet."""
         return f"the group of {self.core[0].label}"
 
     @property

@@ -1,4 +1,8 @@
-"""The second stage: finding resized, cropped and warped photos in the groups' fingerprints."""
+"""The second stage of clustering: adding resized, cropped and warped photos to the groups.
+
+Each group is enrolled as a camera, and the photos that are left over are identified against those
+cameras. A group that others may join is called a host.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -18,9 +22,11 @@ from spn.forensics.policy import POLICY
 from spn.media.images import read_photo
 from spn.prnu.fingerprint import Extractor
 
-REFERENCES = 12  # Of each group. The clearest photos hold most of what it shows.
-PHOTOS_TRIED = 2  # Photos that are tried singly for a group, when its fingerprint is not found.
-# A wide search of one photo on one camera costs as much as several photos do in the first stage.
+REFERENCES = 12  # Photos enrolled for each group. The clearest ones hold most of its evidence.
+# If a group's fingerprint matches no host, this many of its photos are tried one by one.
+PHOTOS_TRIED = 2
+# A search for crops, zoom and tilt costs as much, for one photo and camera, as several photos do in
+# the first stage. So a run gets only a budget of such searches.
 PHOTOS_PER_SEARCH, LEAST_SEARCHES = 4, 16
 
 NOT_SEARCHED = Obstacle(
@@ -41,7 +47,11 @@ class Answer(NamedTuple):
 
 
 def join(groups: Sequence[Group], loose: Sequence[Entry], extractor: Extractor) -> list[Group]:
-    """Add `loose` photos and groups of copies to the groups that took them. Returns those left."""
+    """Add `loose` photos, and groups of smaller copies, to the groups whose camera took them.
+
+    Returns:
+        The groups that were not absorbed by another.
+    """
     groups = sorted(groups, key=lambda group: -group.pixels)
     copies = [group for group in groups if any(_may_be_copies(group, host) for host in groups)]
     if not groups or not (loose or copies):
@@ -65,7 +75,10 @@ def join(groups: Sequence[Group], loose: Sequence[Entry], extractor: Extractor) 
 
 
 def _may_be_copies(group: Group, host: Group) -> bool:
-    """Smaller photos, unless they are the originals of another model."""
+    """Whether `group` may hold shrunk copies of photos from the camera of `host`.
+
+    Its photos must be smaller, and must not all be unedited originals of another model.
+    """
     models = {entry.metadata.model for entry in host.core}
     return group.pixels < host.pixels and any(
         not entry.metadata.is_original or entry.metadata.model in models for entry in group.core
@@ -73,7 +86,12 @@ def _may_be_copies(group: Group, host: Group) -> bool:
 
 
 class _Hosts:
-    """The cameras of the groups. Each is enrolled when it is first needed, and waits on disk."""
+    """Tests photos against the groups' cameras, which are enrolled on demand and kept on disk.
+
+    Args:
+        rate: The accepted false-alarm probability of each test.
+        wide: The budget of searches for crops, zoom and tilt.
+    """
 
     def __init__(self, extractor: Extractor, folder: Path, rate: float, wide: int) -> None:
         self._extractor, self._folder, self._rate = extractor, folder, rate
@@ -84,6 +102,7 @@ class _Hosts:
         self._cameras.clear()  # Windows will not remove a file that is still mapped.
 
     def take_photo(self, entry: Entry, hosts: Sequence[Group]) -> None:
+        """Add a photo to the host that it matches, if any, and record the decision on it."""
         answer = self._ask_photo(entry, hosts, may_widen=not entry.is_barred)
         if answer and (answer.host or not entry.is_barred):
             entry.decision, entry.score = answer.decision, answer.score
@@ -91,7 +110,11 @@ class _Hosts:
                 answer.host.joined.append(entry)
 
     def take_group(self, group: Group, hosts: Sequence[Group]) -> bool:
-        """Its fingerprint pools its photos. Copies of the references are only recognised singly."""
+        """Merge a group into the host that it matches, and return whether there was one.
+
+        Its fingerprint is tried first, since that pools the evidence of all its photos. Then single
+        photos are, since a copy of a host's reference can only be recognised on its own.
+        """
         answer = None
         if hosts and (own := self._camera(group)):
             answer = self._ask(partial(FingerprintProbe, own), hosts)
@@ -123,7 +146,7 @@ class _Hosts:
         *,
         may_widen: bool = False,
     ) -> Answer | None:
-        """The whole frame first, and then the ordinary search for as long as the job affords it."""
+        """Search the whole frame, and go on to the full search if `may_widen` and budget allow."""
         groups = {camera: host for host in hosts if (camera := self._camera(host))}
         if not (cameras := list(groups)):
             return None
@@ -132,7 +155,8 @@ class _Hosts:
         unfinished: Obstacle | None = NOT_SEARCHED
         if may_widen and inquiry.unplaced == cameras and self._wide_searches > 0:
             self._wide_searches -= len(cameras)
-            # It begins with the same looks at the same price, so the rate holds for both together.
+            # The full search repeats the looks above, and counts them in the same way. So starting
+            # a new inquiry does not raise the false-alarm rate.
             probe.inquiry = inquiry = Inquiry(cameras, "auto", self._rate, None)
             probe.search()
             unfinished = None if len(cameras) == len(hosts) else NOT_ENROLLED
@@ -149,6 +173,7 @@ class _Hosts:
         return Answer(groups[best] if name else None, decision, score)
 
     def _camera(self, group: Group) -> Camera | None:
+        """The group's camera, or None if its photos give no fingerprint."""
         if group not in self._cameras:
             path = self._folder / f"{len(self._cameras)}{SUFFIX}"
             try:

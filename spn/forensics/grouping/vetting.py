@@ -1,4 +1,4 @@
-"""Causes other than a sensor for the links within a group of photos of one size."""
+"""Objections to the links within a group of photos: other causes than a common sensor."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -18,9 +18,9 @@ _MEANING = "That says nothing of the device."
 
 
 def against_listed_models(entries: Sequence[Entry], needed: float) -> dict[Entry, Objection]:
-    """The photos of a group whose model or mode has a shared pattern that does not repeat.
+    """Object to photos whose model or mode is listed as sharing a pattern that does not repeat.
 
-    A photo that names no model may be of the same kind as those that it is linked with.
+    Linked photos that name no model get the same objection, since they may be of that model too.
     """
     found = {
         entry: sharing.known_pattern(known, "other photos", needed)
@@ -39,9 +39,14 @@ def against_partners(
     barred: dict[int, Objection],
     needed: float,
 ) -> dict[int, Objection]:
-    """All photos of the groups that agree with each other, once one of them fails as a whole.
+    """When much of a group fails for a shared pattern, object to the groups that share it too.
 
-    Such groups are each other's only controls. What remained of them would link unopposed.
+    Such groups are each other's only controls. Once one is gone, nothing would reveal the shared
+    pattern in the rest, and their photos would be linked by it.
+
+    Args:
+        controls: For each group, the indices of its controls.
+        barred: The objections so far, by photo.
     """
     opposed = {photo for photo, objection in barred.items() if objection.code == sharing.CODE}
     failed = {
@@ -61,7 +66,7 @@ def against_partners(
 
 
 def against_marks(share: float) -> Objection:
-    """Against a group whose photos show the same marks in this share of the frame."""
+    """The objection to a group whose photos show the same watermark in this share of the frame."""
     reason = (
         f"It agrees with other photos far more in the {share:.0%} of the frame where all show "
         "something, as a watermark on them would."
@@ -70,7 +75,7 @@ def against_marks(share: float) -> Objection:
 
 
 def against_tiling(share: float, most: float) -> Objection:
-    """Against a link of which this share rises and falls with a period across the frame."""
+    """The objection to a link whose `ripple` is `share`. It stands if that exceeds `most`."""
     reason = (
         "Its agreement with other photos rises and falls with a period across the frame, "
         "as that of a tiled watermark would."
@@ -89,8 +94,8 @@ def first_objection(
     """The first objection that stands against one photo's link with the `rest` of its group.
 
     Args:
-        grey: The photo's grey levels, turned like its `noise`.
-        whole: The sum of the group, in which repeats show best.
+        grey: The photo's grey levels, turned like its residual `noise`.
+        whole: The sum of the whole group, in which a repeating pattern shows best.
         controls: The sums of other groups, turned like this one.
     """
     rows, columns = (slice(0, side) for side in noise.shape)
@@ -103,17 +108,17 @@ def first_objection(
 
 
 def _repeating(claim: Claim, lags: list[Lag]) -> Iterator[Objection]:
-    """Object if repeats explain enough of the link to have joined two devices.
+    """Object if a repeating pattern explains enough of the link to have merged two devices.
 
-    That the link survives their subtraction would prove nothing here: in a group of two devices,
-    every photo still agrees with those of its own.
+    Identification subtracts the pattern and tests what is left. That would prove nothing here: in a
+    group that mixes two devices, every photo still agrees with those of its own device.
     """
     if not lags:
         return
-    witness = repeated_part(claim.fingerprint, lags)
-    if claim.score_of(witness) < POLICY.telling:
+    template = repeated_part(claim.fingerprint, lags)
+    if claim.score_of(template) < POLICY.telling:
         return
-    explained = inner(claim.residual, witness)
+    explained = inner(claim.residual, template)
     share = explained / max(inner(claim.residual, claim.fingerprint), explained)
     reason = (
         f"It agrees with other photos, but {share:.0%} of that lies in a repeating pattern, such "

@@ -1,1 +1,1 @@
-"""Where is a camera's pattern missing?"""
+"""Finding the regions of a photo that lack its camera's PRNU, and so may have been altered."""

@@ -1,4 +1,4 @@
-"""Where in a photo is its camera's pattern missing?"""
+"""`localize`: matching a photo to its camera, mapping the PRNU, and judging the regions."""
 
 from dataclasses import KW_ONLY, dataclass, field
 
@@ -17,7 +17,12 @@ from spn.forensics.localizing.pattern_map import PatternMap, kept_shares, map_pa
 from spn.forensics.localizing.placement import placed_fingerprint
 from spn.forensics.localizing.reach import Reach, measure_reach
 from spn.forensics.localizing.ruling import Verdict, may_map, rule
-from spn.forensics.localizing.suspects import Region, Suspect, bare_regions, cloned_regions
+from spn.forensics.localizing.suspects import (
+    Region,
+    Suspect,
+    cloned_regions,
+    regions_without_pattern,
+)
 from spn.forensics.policy import POLICY
 from spn.media.images import ImageLike
 from spn.prnu.correlation import BLOCK
@@ -25,7 +30,8 @@ from spn.prnu.grey import to_grey
 from spn.prnu.maps.blocks import summarise, to_pixels
 from spn.search.geometry import Transform
 
-# The log-odds that the map shows for a clone, and for a photo of which nothing is known.
+# The probability map shows at least the first log-odds in a clone, and the second all over a photo
+# that could not be mapped.
 CLONE_LOGIT, PRIOR_LOGIT = 5.0, -3.0
 
 
@@ -91,9 +97,8 @@ def localize_probe(probe: Probe, camera: Camera) -> Localization:
     for suspect in ruling.altered:
         altered[suspect.box][suspect.blocks] = 1
         if suspect.region.source:
-            logit[suspect.box][suspect.blocks] = logit[suspect.box][suspect.blocks].clip(
-                CLONE_LOGIT
-            )
+            boxed = logit[suspect.box]
+            boxed[suspect.blocks] = boxed[suspect.blocks].clip(CLONE_LOGIT)
     probability = special.expit(to_pixels(logit, shape))
     return Localization(
         probe.sha256,
@@ -114,9 +119,10 @@ def localize_probe(probe: Probe, camera: Camera) -> Localization:
 def _mapped(
     probe: PhotoProbe, camera: Camera, transform: Transform
 ) -> tuple[PatternMap, list[Suspect]]:
+    """Map the pattern in a matched photo, and list the suspect regions, clones first."""
     residual, placed = probe.residual(camera), placed_fingerprint(probe, camera)
     blocks, learned = summarise(probe.pixels, residual, placed), bool(camera.extractor.weights)
     kept = kept_shares(blocks, squared_radii(transform, probe.shape, camera.shape), learned=learned)
     found = map_pattern(blocks, kept, learned=learned, scale=transform.scale)
     clones = cloned_regions(to_grey(probe.pixels), found)
-    return found, [*clones, *bare_regions(found, residual, placed)]
+    return found, [*clones, *regions_without_pattern(found, residual, placed)]

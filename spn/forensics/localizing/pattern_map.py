@@ -1,4 +1,4 @@
-"""Running the shipped localizer on one photo."""
+"""Running the shipped localizer network, which maps where a photo lacks the PRNU."""
 
 import functools
 import math
@@ -16,17 +16,18 @@ if TYPE_CHECKING:
     from spn.networks.localizer import Localizer
 
 LOCALIZER_VERSION = 1
-LEAST_SIDE = 60  # Blocks; a smaller map would be unlike those the network learned from.
+LEAST_SIDE = 60  # In blocks. The network was not trained on maps with a shorter side.
 
 
 class PatternMap(NamedTuple):
-    """One value for each 8 x 8 block.
+    """The localizer's outputs. Each plane has one value for each 8 x 8 block.
 
     Attributes:
         logit: Log-odds that the block was altered.
-        score: Its agreement with the fingerprint, with noise of unit variance.
+        score: The block's agreement with the fingerprint, scaled so that its noise has unit
+            variance.
         expected: The score it should have if its pattern is intact.
-        side: Of the squares of blocks that were judged as one.
+        side: How many blocks along each side were judged as one: 2 in an enlarged photo, else 1.
     """
 
     logit: np.ndarray
@@ -36,7 +37,13 @@ class PatternMap(NamedTuple):
 
 
 def kept_shares(blocks: np.ndarray, radii: np.ndarray, *, learned: bool) -> np.ndarray:
-    """The share of its predicted score that each block keeps after the camera's own fading."""
+    """The share of its predicted score that each block keeps after `fading`.
+
+    Args:
+        blocks: The planes of `summarise`.
+        radii: Each block's `squared_radii`.
+        learned: Whether the residual came from a network, and not from the wavelet filter.
+    """
     import torch
 
     with torch.inference_mode():
@@ -49,14 +56,16 @@ def kept_shares(blocks: np.ndarray, radii: np.ndarray, *, learned: bool) -> np.n
 def map_pattern(
     blocks: np.ndarray, kept: np.ndarray, *, learned: bool, scale: float = 1
 ) -> PatternMap:
-    """A large photo is also mapped with larger blocks, so that large regions fit the network.
+    """Run the localizer on the planes of `summarise`, given their `kept_shares`.
 
-    One enlarged by `scale` is mapped with the blocks that are nearest to 8 x 8 on the sensor.
+    A large photo is also mapped with blocks of twice the side, so that large regions fit the
+    network's field of view. A photo that was enlarged by `scale` is mapped with the blocks that
+    come nearest to 8 x 8 pixels of the sensor.
     """
     height, width = blocks.shape[1:]
     if scale > math.sqrt(2):
         merged = _map_merged(blocks, kept, learned)
-        # Four blocks with half the score each make up the merged one's.
+        # Scores add in quadrature, so each of four blocks gets half of the merged block's.
         score, expected = (
             cv2.resize(plane / 2, (width, height), interpolation=cv2.INTER_NEAREST)
             for plane in (merged.score, merged.expected)
@@ -76,7 +85,7 @@ def _map_merged(blocks: np.ndarray, kept: np.ndarray, learned: bool) -> PatternM
 
 
 def _map_once(blocks: np.ndarray, kept: np.ndarray, learned: bool) -> PatternMap:
-    """The mean over the four quarter turns of the photo, which steadies the map."""
+    """Average the network's outputs over four quarter turns of the photo, to reduce their noise."""
     import torch
 
     planes, kind = torch.from_numpy(blocks)[None], torch.tensor([float(learned)])

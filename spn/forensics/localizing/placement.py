@@ -1,4 +1,4 @@
-"""Laying a camera's pattern under a photo, so that a misplaced part is not a missing one."""
+"""Aligning the fingerprint with a photo, so that a shifted pattern is not taken for missing."""
 
 import cv2
 import numpy as np
@@ -13,24 +13,24 @@ from spn.search.local import SHIFTS, LocalSearch, Warp, has_room
 
 
 def placed_fingerprint(probe: PhotoProbe, camera: Camera) -> np.ndarray:
-    """The fingerprint on the grid of a photo that has been matched to it."""
+    """The fingerprint, warped onto the pixel grid of a photo that has been matched to it."""
     look, residual = probe.inquiry.best[camera], probe.residual(camera)
     fingerprint = camera.fingerprint
     if any(objection.code == "reference_copy" for objection in look.objections):
-        # A reference's own noise is in the fingerprint, and would vouch for all that it shows.
+        # The fingerprint holds this photo's own noise, with which even an edit would agree.
         fingerprint = probe.claim(camera, look.alignment, 0, residual).fingerprint
     fingerprint = look.alignment.transform.onto_probe(fingerprint, probe.shape)
     if not has_room(probe.shape):
         return fingerprint
-    # The fingerprint is the one that moves, so that the maps keep the photo's grid.
+    # The fingerprint is warped, not the photo, so that the maps keep the photo's grid.
     return without_tears(LocalSearch(fingerprint, residual).for_mapping()).apply(fingerprint)
 
 
 def without_tears(found: Warp) -> Warp:
-    """A camera bends its picture smoothly, whereas a moved piece is torn from its surroundings.
+    """Remove abrupt jumps from a warp, so that a piece moved by an editor is not realigned.
 
-    Tiles that no chain of small steps joins to the bulk of the photo move as the nearest one that
-    is joined, so such a piece cannot align itself.
+    A camera bends its picture smoothly. So a tile keeps its own shift only if a chain of small
+    steps connects it to the bulk of the photo. Any other takes the shift of the nearest such tile.
     """
     rows, columns = found.weights.shape[:2]
     shifts = np.array(np.divmod(found.weights.reshape(rows, columns, -1).argmax(axis=2), SHIFTS))
@@ -46,9 +46,10 @@ def without_tears(found: Warp) -> Warp:
 
 
 def nearby_score(residual: np.ndarray, placed: np.ndarray, box: Box, blocks: np.ndarray) -> float:
-    """The best score of some `blocks` within `box`, with the pattern one small step out of place.
+    """The best score of the `blocks` in `box` when the fingerprint is shifted by a few pixels.
 
-    A warp that bends within a tile cannot be followed, and leaves the pattern there.
+    Local alignment cannot follow a warp that bends within one tile. A high score here shows that
+    the pattern is out of place, and not missing.
     """
     reach = POLICY.largest_step
     rows, columns = (slice(BLOCK * part.start, BLOCK * part.stop) for part in box)

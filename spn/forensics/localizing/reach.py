@@ -1,4 +1,4 @@
-"""Where in a photo an edit would have shown, and how small a one."""
+"""Where in a photo an edit would have been found, and how small it could have been."""
 
 import math
 from typing import NamedTuple
@@ -11,16 +11,16 @@ from spn.forensics.policy import POLICY
 from spn.prnu.correlation import BLOCK
 
 RELIABLE = 0.25  # The reliability at which an edit of the stated size is just visible.
-WINDOW = 17  # Blocks. The network seldom outlines an edit that is much smaller.
+WINDOW = 17  # In blocks. The network seldom outlines an edit that is much smaller.
 
 
 class Reach(NamedTuple):
-    """What a map could have seen.
+    """How much of a photo could be checked, and for edits of what size.
 
     Attributes:
-        checked: Share of the photo in which an edit of the stated size would have shown.
-        stated_edit: The side in pixels of a square of that size.
-        smallest_edit: The same for the smallest edit that would have shown in half of the checked
+        checked: The share of the photo in which an edit of `POLICY.stated_edit` would have shown.
+        stated_edit: The side in pixels of a square edit of that size.
+        smallest_edit: The side of the smallest edit that would have shown in half of the checked
             part; None if no part was checked.
     """
 
@@ -30,10 +30,13 @@ class Reach(NamedTuple):
 
 
 def measure_reach(found: PatternMap) -> tuple[Reach, np.ndarray]:
-    """The reach, and each block's reliability. An edit shows if it removes a telling score."""
+    """The `Reach` of a map, and each block's reliability from 0 to 1.
+
+    An edit counts as visible if the pattern that it removes would have scored `POLICY.telling`.
+    """
     least = WINDOW * found.side
     stated = max(least, round(math.sqrt(POLICY.stated_edit * found.expected.size)))
-    # The small window keeps a dark patch from borrowing the strength of its surroundings.
+    # The smaller window stops a dark patch from seeming checked because its surroundings are.
     power = np.minimum(*(cv2.blur(found.expected**2, (side, side)) for side in (least, stated)))
     strength = power.clip(0) * (stated / POLICY.telling) ** 2
     reliability, is_checked = 1 - (1 - RELIABLE) ** strength, strength >= 1

@@ -1,4 +1,4 @@
-"""Turning a photo's regions and its match into a verdict. Nothing here measures."""
+"""Turning a photo's match and suspect regions into a verdict. Nothing is measured here."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from spn.forensics.policy import POLICY
 Verdict = Literal["tampered", "authentic", "inconclusive"]
 Standing = Literal["altered", "doubtful", "cleared"]
 
-TRAINED_BLOCKS = 96 * 96  # The network's odds hold for a photo of this size.
+TRAINED_BLOCKS = 96 * 96  # The network's log-odds are calibrated for this many blocks.
 
 
 class Ruling(NamedTuple):
@@ -26,7 +26,7 @@ class Ruling(NamedTuple):
 
 
 def may_map(match: Candidate) -> bool:
-    """The user has named the camera, so a trace that no objection stands against is enough."""
+    """Whether to map the photo. The user has named its camera, so an unopposed trace is enough."""
     return match.verdict == "match" or match.code == "trace"
 
 
@@ -69,29 +69,30 @@ def rule(
 
 
 def standing(suspect: Suspect) -> Standing:
-    """A region is altered if the network and a plain test both say so, and doubtful if one does."""
-    due, found = suspect.region.expected, suspect.region.found
-    if suspect.region.source:
-        # No scene repeats its noise, so an exact copy needs only that the pattern does not object.
-        bar = POLICY.clone_odds * (-1 if suspect.likeness >= POLICY.exact_likeness else 1)
-        margin = due * (due / 2 - found) - bar
-        return (
-            "altered"
-            if margin >= 0
-            else "doubtful"
-            if margin >= -POLICY.doubtful_margin
-            else "cleared"
-        )
+    """Judge one region by the network's log-odds and, separately, by its score.
 
-    # A larger photo has more places for chance to strike.
+    It is altered if both say that the pattern is missing, and doubtful if only one does. A clone is
+    judged by its score alone.
+    """
+    expected_score, found = suspect.region.expected, suspect.region.found
+    if suspect.region.source:
+        # No scene repeats its noise, so an exact copy is altered unless it shows the pattern.
+        bar = POLICY.clone_odds * (-1 if suspect.likeness >= POLICY.exact_likeness else 1)
+        # The first term is the log-likelihood ratio of a missing pattern against an intact one.
+        margin = expected_score * (expected_score / 2 - found) - bar
+        if margin >= 0:
+            return "altered"
+        return "doubtful" if margin >= -POLICY.doubtful_margin else "cleared"
+
+    # A larger photo has more places in which chance can give a low score.
     places = math.log(max(1, suspect.searched / TRAINED_BLOCKS))
-    # A score below 0 is chance or a fault of the prediction, not more absence.
-    shortfall = due - max(found, 0)
+    # A negative score is noise, and no stronger evidence of absence than a score of 0.
+    shortfall = expected_score - max(found, 0)
     is_short = shortfall >= math.sqrt(POLICY.least_shortfall**2 + 2 * places)
-    # An outline takes in some of its rim, so a share of a high score may remain.
-    is_gone = found <= max(POLICY.confirming, POLICY.most_remaining * due)
-    # A camera's own losses spread inwards from the frame's edges. A hole in a clear pattern is
-    # rarer, so its depth is set against the number of places.
+    # A region's outline includes some intact blocks, so part of a high score may remain.
+    is_gone = found <= max(POLICY.confirming, POLICY.most_remaining * expected_score)
+    # Where a camera loses its own pattern, the loss spreads inwards from the frame's edges. A hole
+    # with a clear pattern all round it is rarer, so a deep one offsets `places`.
     depth = max(shortfall - POLICY.telling, 0) if suspect.surroundings >= POLICY.telling else 0
     margin = suspect.odds - POLICY.least_odds - max(places - depth, 0)
     if is_short and is_gone and margin >= 0:
@@ -101,7 +102,7 @@ def standing(suspect: Suspect) -> Standing:
 
 
 def _obstacle(match: Candidate, damage: str | None) -> tuple[str, str] | None:
-    """Why no map of this photo could prove anything."""
+    """The code and reason if no map of this photo could prove anything, and otherwise None."""
     if damage:
         return "damaged", f"The file is damaged: {damage}. That can erase or shift the pattern."
     is_shared = match.code == "shared_pattern" or (
@@ -126,7 +127,11 @@ def _obstacle(match: Candidate, damage: str | None) -> tuple[str, str] | None:
 def _misalignment(
     altered: Sequence[Suspect], doubtful: Sequence[Suspect]
 ) -> tuple[str, str] | None:
-    """An alignment that failed in one region may have failed in others. A clone needs none."""
+    """The code and reason if the pattern is merely out of place in some suspect region.
+
+    Alignment may then have failed in the other regions too, so none counts as altered. A clone is
+    the exception, since it is found without alignment.
+    """
     suspects = *altered, *doubtful
     is_displaced = any(each.nearby >= max(POLICY.telling, each.region.found) for each in suspects)
     if not is_displaced or _clone(altered):
@@ -139,7 +144,7 @@ def _misalignment(
 
 
 def _distinct(suspects: Sequence[Suspect], named: Sequence[Suspect] = ()) -> list[Suspect]:
-    """Those whose boxes do not lie mostly within that of an earlier one."""
+    """Drop each suspect whose box lies mostly within that of an earlier one, or of one `named`."""
     kept: list[Suspect] = []
     for suspect in suspects:
         if all(_covered(suspect.region, other.region) < 0.5 for other in (*named, *kept)):
@@ -148,6 +153,7 @@ def _distinct(suspects: Sequence[Suspect], named: Sequence[Suspect] = ()) -> lis
 
 
 def _covered(region: Region, by: Region) -> float:
+    """The share of the box of `region` that lies within the box of `by`."""
     width = max(min(region.right, by.right) - max(region.left, by.left), 0)
     height = max(min(region.bottom, by.bottom) - max(region.top, by.top), 0)
     return width * height / ((region.right - region.left) * (region.bottom - region.top))

@@ -41,14 +41,14 @@ class Suspect:
     """A region, with all that the verdict on it rests on.
 
     Attributes:
-        blocks: Its mask, within `box`.
+        blocks: The mask of its blocks, within `box`.
         box: Its bounds, in blocks.
-        share: Of the photo's area.
-        searched: The number of blocks among which it was found.
-        odds: The network's log-odds in its clearest tenth.
-        surroundings: The pattern's score all round it; 0 if it touches the photo's edge.
-        likeness: For a clone, the correlation of its grain with that of its source.
-        nearby: The pattern's best score in it when moved by a few pixels.
+        share: The share of the photo's area that it covers.
+        searched: The number of independent blocks in the whole photo.
+        odds: The 90th percentile of the network's log-odds within it.
+        surroundings: The score of a band all round it; 0 if it touches the photo's edge.
+        likeness: For a clone, the correlation of its noise with that of its source.
+        nearby: Its best score when the fingerprint is shifted by a few pixels.
     """
 
     region: Region
@@ -62,7 +62,9 @@ class Suspect:
     nearby: float = 0.0
 
 
-def bare_regions(found: PatternMap, residual: np.ndarray, placed: np.ndarray) -> Iterator[Suspect]:
+def regions_without_pattern(
+    found: PatternMap, residual: np.ndarray, placed: np.ndarray
+) -> Iterator[Suspect]:
     """Each region in which the network finds the pattern more likely missing than not."""
     labels, _ = ndimage.label(found.logit > 0, np.ones((3, 3)))
     for number, box in enumerate(ndimage.find_objects(labels), 1):
@@ -72,7 +74,7 @@ def bare_regions(found: PatternMap, residual: np.ndarray, placed: np.ndarray) ->
 
 
 def cloned_regions(grey: np.ndarray, found: PatternMap) -> Iterator[Suspect]:
-    """Of each two parts with the same noise, the one that the network finds less genuine."""
+    """For each two parts with the same noise, the one that the network finds likelier altered."""
     for first, shift, second, likeness in find_twins(grey, np.sqrt(special.expit(found.logit))):
         is_first = found.logit[first].mean() >= found.logit[second].mean()
         copy, (down, across) = (first, shift) if is_first else (second, (-shift[0], -shift[1]))
@@ -119,7 +121,9 @@ def _surroundings(found: PatternMap, box: Box, blocks: np.ndarray) -> float:
 
 
 def _scores(found: PatternMap, box: Box, inside: np.ndarray) -> tuple[float, float]:
-    """The score that these blocks should reach together, and the one they do."""
+    """The score that these blocks should reach together, and the score that they do reach."""
     expected = found.expected[box][inside]
-    due = float(np.linalg.norm(expected))
-    return due, float(expected @ found.score[box][inside]) / due if due else 0.0
+    expected_score = float(np.linalg.norm(expected))
+    return expected_score, float(
+        expected @ found.score[box][inside]
+    ) / expected_score if expected_score else 0.0

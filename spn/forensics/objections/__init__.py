@@ -1,4 +1,8 @@
-"""Causes of a high score other than the sensor. Each test takes a claim and may object to it."""
+"""Tests for causes of a high score other than the sensor's PRNU.
+
+Each test takes a `Claim` and yields objections to it. An objection stands if its cause could not be
+ruled out, and is answered if the score survives without that cause.
+"""
 
 from collections.abc import Callable, Iterator
 
@@ -27,7 +31,7 @@ TESTS: tuple[Test, ...] = (
 
 
 def challenge(claim: Claim) -> tuple[Objection, ...]:
-    """The objections that were answered, then the first that stands, if any does."""
+    """Run the tests until an objection stands. Returns all that were raised, with that one last."""
     raised: list[Objection] = []
     for test in TESTS:
         for objection in test(claim):

@@ -18,19 +18,22 @@ from spn.search.geometry import Box
 
 @dataclass(frozen=True, eq=False)
 class Claim:
-    """A probe that scores above chance, laid on the camera's sensor.
+    """A probe that scores above chance against a camera, aligned with that camera's sensor.
+
+    The fields that are functions are costly, and are only called by the tests that need them.
 
     Attributes:
-        residual: The probe's, on the sensor's whole grid; 0 where it does not reach.
-        covered: The rows and columns that it reaches.
-        side: Of the squares of that grid whose products are independent. A multiple of 8.
-        needed: The score that the claim needs, after all that was searched.
-        textures: Gives the `Sketch.texture` of each picture in the probe, on that grid.
-        grey: For a photo, gives its grey levels on that grid.
-        frames: For a clip, gives the score of each frame.
-        digests: Of the probe's files.
-        metadata: Of the probe's files.
-        rivals: The other cameras in the question.
+        residual: The probe's residual on the sensor's whole pixel grid; 0 where it does not reach.
+        covered: The rows and columns of that grid which the probe covers.
+        side: The block side for `block_score`, a multiple of 8. It is larger for a probe that was
+            enlarged to fit, since its neighbouring pixels depend on each other.
+        needed: The score that the claim needs, allowing for all the placements that were tried.
+        textures: Returns the `Sketch.texture` of each picture in the probe, on that grid.
+        grey: Returns a photo's grey levels on that grid, or None if the probe has none.
+        frames: Returns the score of each frame of a clip.
+        digests: The SHA-256 of each of the probe's files.
+        metadata: The metadata of each of the probe's files.
+        rivals: The other cameras that the probe is being tested against.
     """
 
     camera: Camera
@@ -51,7 +54,7 @@ class Claim:
 
     @functools.cached_property
     def copied(self) -> list[int]:
-        """The references that the probe is, or repeats."""
+        """The numbers of the references of which the probe is the same file, or a copy."""
         same = [n for n, digest in enumerate(self.camera.references) if digest in self.digests]
         if same or not self.record:
             return same
@@ -59,7 +62,7 @@ class Claim:
 
     @functools.cached_property
     def fingerprint(self) -> np.ndarray:
-        """The camera's, without the references that the probe repeats: those prove nothing."""
+        """The camera's fingerprint without any `copied` reference, which would match itself."""
         if not self.copied:
             return self.camera.fingerprint
         total = np.zeros(self.camera.shape, np.float32)
@@ -78,7 +81,7 @@ class Claim:
 
     @functools.cached_property
     def with_reference(self) -> Callable[[int], np.ndarray]:
-        """Gives the probe's inner product with one reference, in each independent square."""
+        """A function from a reference's number to its inner products with the probe, by block."""
         record, side = self.record, self.side // BLOCK
         assert record
         signs, residual = record.signs, self._centred(self.residual)
@@ -91,7 +94,11 @@ class Claim:
         return products
 
     def _centred(self, plane: np.ndarray) -> np.ndarray:
-        """Without blind spots or a local mean. Signs are not balanced, so two means would agree."""
+        """Subtract the local mean, and zero the pixels at which the fingerprint is blank.
+
+        References are stored as the signs of their residuals, whose local mean is not 0. Left in,
+        it would correlate with the probe's own mean.
+        """
         return (plane - cv2.blur(plane, (4 * self.side + 1,) * 2)) * (self.camera.fingerprint != 0)
 
     def reference_name(self, number: int) -> str:

@@ -15,7 +15,10 @@ from spn.search.geometry import Box
 def copied_reference(
     record: Record, extractor: Extractor, residual: np.ndarray, covered: Box
 ) -> list[int]:
-    """The number of the reference whose own noise the residual holds, if there is one."""
+    """The number of the reference that the probe is a copy of, as a list of one or none.
+
+    A copy shares all of its original's noise, whereas another exposure shares only the PRNU.
+    """
     inside, sketches = window(record.shape, covered), record.sketches
     probe = np.ascontiguousarray(sampled(residual)[inside])
     if not probe.any():
@@ -35,7 +38,7 @@ def copied_reference(
 
 
 def _flattened(noise: np.ndarray) -> np.ndarray:
-    """The wavelet flattens a probe's spectrum, and not a reference's."""
+    """Flatten a reference's spectrum as the wavelet extractor does a probe's, so they compare."""
     rows, columns = noise.shape[:2]
     mosaic = noise.swapaxes(1, 2).reshape(rows * BLOCK, -1).astype(np.float32)
     return flatten_peaks(mosaic).reshape(rows, BLOCK, columns, BLOCK).swapaxes(1, 2)

@@ -1,4 +1,4 @@
-"""Scores that come from what a probe shares with some references, and not from the sensor."""
+"""Objections that a probe agrees with some references for another reason than the sensor."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -14,7 +14,7 @@ from spn.prnu.guards.sketch import look_alike, scene_detail, window
 
 
 def copy(claim: Claim) -> Iterator[Objection]:
-    """A reference matches itself, so it is scored against the others alone."""
+    """A copy of a reference matches that reference, so it must match the others without it."""
     if claim.copied:
         names = " and ".join(map(claim.reference_name, claim.copied))
         reason = (
@@ -29,7 +29,10 @@ def copy(claim: Claim) -> Iterator[Objection]:
 
 
 def same_scene(claim: Claim) -> Iterator[Objection]:
-    """A scene leaks into the residual, and the search lines it up whichever camera took it."""
+    """Object if the probe shows a reference's scene, and no other reference confirms the match.
+
+    A scene leaks into the residual, so two views of it correlate whichever cameras took them.
+    """
     if not claim.record:
         return
     inside = window(claim.camera.shape, claim.covered)
@@ -50,7 +53,10 @@ def same_scene(claim: Claim) -> Iterator[Objection]:
 
 
 def few(claim: Claim) -> Iterator[Objection]:
-    """The references that agree best may be from another camera, or show part of the scene."""
+    """Object if the match rests on the few references that agree best.
+
+    Those may come from another camera, or show part of the probe's scene.
+    """
     if len(numbers := _counted(claim)) < 2:
         return
     assert claim.record
@@ -70,10 +76,10 @@ def few(claim: Claim) -> Iterator[Objection]:
 
 
 def dissenting(claim: Claim) -> Iterator[Objection]:
-    """Every reference that shows the sensor's pattern must see it in the probe too.
+    """Object if a reference that clearly carries the fingerprint does not agree with the probe.
 
-    One that does not shows that the probe shares something else with the others, such as the
-    pattern of a capture mode. A control that holds that pattern settles the matter instead.
+    The probe then shares something else with the other references, such as the pattern of a capture
+    mode. The test is skipped if a control holds a shared pattern, which is subtracted instead.
     """
     if len(numbers := _counted(claim)) < 2 or claim.camera.has_sharing_control:
         return
@@ -96,15 +102,18 @@ def dissenting(claim: Claim) -> Iterator[Objection]:
 
 
 def _counted(claim: Claim) -> list[int]:
+    """The numbers of the references that count as evidence: all but those that the probe copies."""
     count = len(claim.camera.references) if claim.record else 0
     return [number for number in range(count) if number not in claim.copied]
 
 
 def _scores(claim: Claim, numbers: list[int]) -> np.ndarray:
+    """The probe's score against each of these references."""
     return np.array([normalised_sum(claim.with_reference(number)) for number in numbers])
 
 
 def _score(claim: Claim, numbers: Iterable[int]) -> float:
+    """The probe's score against the sum of these references."""
     return normalised_sum(sum(map(claim.with_reference, numbers), np.zeros(1, np.float32)))
 
 

@@ -1,7 +1,8 @@
-"""Scores that come from a pattern which other devices have too.
+"""Objections that a score comes from a pattern which other devices have too.
 
-A witness is a plane that holds the shared pattern and nothing of this sensor: the fingerprint's own
-shifted copies, or another device's fingerprint. What is left when it is subtracted must match.
+The main test subtracts a template, which is an estimate of the shared pattern that holds none of
+this sensor's PRNU. It is made from shifted copies of the fingerprint if the pattern repeats, or
+else from another device's fingerprint. The probe must still match what is left.
 """
 
 import math
@@ -27,12 +28,13 @@ from spn.prnu.guards.repeats import repeated_part
 from spn.search.geometry import TURNS
 
 CODE = "shared_pattern"
+# With more cameras than this, each is screened cheaply before its fingerprint is used.
 FEW_RIVALS = 20
 _MEANING = "So it fits that model, mode or software, which says nothing of the device."
 
 
 def listed(claim: Claim) -> Iterator[Objection]:
-    """A pattern that does not repeat can only be subtracted with the help of a control."""
+    """Object if the model or mode is listed as sharing a pattern, and no control can remove it."""
     if claim.camera.has_sharing_control:
         return
     for entry in claim.camera.listed(claim.metadata):
@@ -50,15 +52,15 @@ def known_pattern(entry: KnownSharing, other: str, needed: float) -> Objection:
 
 
 def repeating(claim: Claim) -> Iterator[Objection]:
-    """What repeats in the fingerprint is predicted from its shifted copies."""
+    """Subtract the part of the fingerprint that repeats across the frame, which PRNU never does."""
     if claim.camera.lags:
-        witness = repeated_part(claim.fingerprint, claim.camera.lags)
+        template = repeated_part(claim.fingerprint, claim.camera.lags)
         what = "a repeating pattern, such as firmware prints in every device of a model"
-        yield from _subtracted(claim, witness, what)
+        yield from _subtracted(claim, template, what)
 
 
 def with_other_devices(claim: Claim) -> Iterator[Objection]:
-    """The camera's controls, and any camera in the question that fits both it and the probe."""
+    """Subtract each control, and each other camera that agrees with both probe and fingerprint."""
     camera = claim.camera
     devices = [
         (f"a pattern that it shares with the control {c.name}", c.references, c.fingerprint)
@@ -71,19 +73,19 @@ def with_other_devices(claim: Claim) -> Iterator[Objection]:
                 what = f"a pattern that it shares with {rival.name}, which may be the same device"
                 devices.append((what, len(rival.references), equalised(plane, camera.fingerprint)))
     for what, references, plane in devices:
-        witness = plane.astype(np.float32)
-        witness *= claim.fingerprint.std() / (witness.std() or 1)
+        template = plane.astype(np.float32)
+        template *= claim.fingerprint.std() / (template.std() or 1)
         # A fingerprint from fewer photos holds less of the pattern, so more of it may be needed.
         scale = math.sqrt(max(len(camera.references) / references, 1))
-        yield from _subtracted(claim, witness, what, scale)
+        yield from _subtracted(claim, template, what, scale)
 
 
 def _likely_rivals(claim: Claim) -> Sequence[Camera]:
-    """In a large library, those that show a hint on a strip of the frame."""
+    """The other cameras; of many, only those that agree a little with a strip of the probe."""
     if len(claim.rivals) <= FEW_RIVALS:
         return claim.rivals
     strips = {}
-    for turn in TURNS[:4]:  # Turning the probe back, once, spares turning every rival.
+    for turn in TURNS[:4]:  # Turning the probe once is cheaper than turning every camera.
         turned = turn.unturn(claim.residual)
         rows = slice(len(turned) * 7 // 16, len(turned) * 9 // 16)
         strips[turn] = turned.shape, rows, np.ascontiguousarray(turned[rows])
@@ -110,6 +112,7 @@ def added_grain(claim: Claim) -> Iterator[Objection]:
 
 
 def _added(claim: Claim, pattern: np.ndarray, blur: float = 0) -> Iterator[Objection]:
+    """The test of `added_grain` for any `pattern`, in the frequency band that `blur` selects."""
     camera, grey = claim.camera, claim.grey()
     if grey is None or not (found := amplitudes(grey, pattern, blur)):
         return
@@ -118,7 +121,8 @@ def _added(claim: Claim, pattern: np.ndarray, blur: float = 0) -> Iterator[Objec
         return
     if dark.value - 2 * dark.error < POLICY.additive_amplitude:
         return
-    # Tone curves bend a sensor's rise, so only the fourth root of that of the light is asked for.
+    # PRNU is proportional to the light, but tone curves flatten that. So it need only grow as the
+    # fourth root of the brightness.
     threshold = (bright.level / dark.level) ** 0.25
     error = math.hypot(dark.error, bright.error) / dark.value
     if threshold - 1 > error and bright.value / dark.value < threshold:
@@ -130,31 +134,34 @@ def _added(claim: Claim, pattern: np.ndarray, blur: float = 0) -> Iterator[Objec
 
 
 def _subtracted(
-    claim: Claim, witness: np.ndarray, what: str, scale: float = 1
+    claim: Claim, template: np.ndarray, what: str, scale: float = 1
 ) -> Iterator[Objection]:
-    """The probe itself tells how much to subtract.
+    """Test the probe against the fingerprint less a multiple of `template`.
 
-    A stranger's photo agrees with the fingerprint and the witness in about one ratio, in every
-    band. The sensor's pattern raises that ratio in coarse grain, where it survives. So only what
-    plainly exceeds the ratios of all finer bands counts for the device.
+    The multiple is fitted to the probe. Another device's photo agrees with the fingerprint and with
+    the template in about the same ratio in every frequency band. The sensor's PRNU raises that
+    ratio in the coarse bands, where it survives processing. So each band subtracts a little more
+    than the highest ratio of the finer bands, and the best score that remains counts.
 
     Args:
-        scale: How much less of the shared pattern the witness may hold than the fingerprint.
+        what: The shared pattern, in words for the reason.
+        scale: How many times weaker that pattern may be in the template than in the fingerprint.
     """
     side, bands = 2 * claim.side, [in_band(claim.residual, blur) for blur in BANDS]
-    shown = [block_score(band, witness, side) for band in bands]
-    # A faint witness gives no sure ratio. The plainer it shows, the more a wrong guess would leave.
+    shown = [block_score(band, template, side) for band in bands]
+    # This multiple is used until a band gives a reliable ratio. It grows with the template's score,
+    # since an error would then leave more of the shared pattern behind.
     most = POLICY.faint_multiple * scale * max(max(shown) / claim.needed, 1)
     ratios: list[float] = []
     tried = []
-    for blur, band, witnessed in zip(BANDS, bands, shown, strict=True):
+    for blur, band, template_score in zip(BANDS, bands, shown, strict=True):
         multiple = min(POLICY.ratio_margin * max(ratios, default=most), most)
-        own = claim.fingerprint - np.float32(multiple) * witness
+        own = claim.fingerprint - np.float32(multiple) * template
         tried.append((block_score(band, own, side), blur, multiple))
-        if witnessed >= POLICY.telling:
-            ratios.append(max(inner(band, claim.fingerprint) / inner(band, witness), 1))
+        if template_score >= POLICY.telling:
+            ratios.append(max(inner(band, claim.fingerprint) / inner(band, template), 1))
     score, blur, multiple = max(tried)
-    # Each band is one more try, which a normal tail pays for with this much.
+    # Taking the best of several bands is several tries, so the threshold rises to match.
     needed = math.sqrt(claim.needed**2 + 2 * math.log(len(BANDS)))
     name = claim.camera.name
     if score >= needed:
@@ -162,5 +169,5 @@ def _subtracted(
     else:
         reason = f"It agrees with {name}, but not after subtracting {what}. {_MEANING}"
     yield Objection(CODE, score, needed, reason)
-    # The witness may lack a second shared pattern, which is then what is left.
-    yield from _added(claim, claim.fingerprint - np.float32(multiple) * witness, blur)
+    # What is left may be a second shared pattern that the template lacks, so test that too.
+    yield from _added(claim, claim.fingerprint - np.float32(multiple) * template, blur)

@@ -1,4 +1,4 @@
-"""Scores that come from one part of the probe. A sensor's pattern lies under all of it."""
+"""Objections that a score comes from only part of the probe, whereas PRNU covers all of it."""
 
 import math
 from collections.abc import Iterator
@@ -14,12 +14,13 @@ from spn.prnu.correlation import BLOCK, normalised_sum
 from spn.prnu.maps.blocks import block_products
 
 GRID = 8  # Cells along each side of the probe.
-REGIONS = ((4, 4), (2, GRID), (GRID, 2))  # In cells: each is a quarter of the frame.
-SURROUNDINGS = (9, 9)  # Blocks.
+# The (rows, columns) of cells that are left out. Each shape is a quarter of the frame.
+REGIONS = ((4, 4), (2, GRID), (GRID, 2))
+SURROUNDINGS = (9, 9)  # The window, in blocks, with which a block's power is compared.
 
 
 def over_frames(claim: Claim) -> Iterator[Objection]:
-    """An end card or a title is the same picture in every clip, whichever camera took the rest."""
+    """Leave out the frames that agree best, which may be a title or end card in both clips."""
     if scores := sorted(claim.frames()):
         rest = scores[: -minority(len(scores))]
         reason = (
@@ -36,7 +37,7 @@ def over_frames(claim: Claim) -> Iterator[Objection]:
 
 
 def over_regions(claim: Claim) -> Iterator[Objection]:
-    """Leave out the quarter of the frame that adds most, which may hold a logo or a scene."""
+    """Leave out the quarter of the frame that agrees best, which may hold a logo or a scene."""
     residual, fingerprint = claim.residual[claim.covered], claim.fingerprint[claim.covered]
     if min(residual.shape) < GRID * claim.side:
         return
@@ -54,7 +55,7 @@ def over_regions(claim: Claim) -> Iterator[Objection]:
             variance = variances[outside].sum()
             rests.append((sums[outside].sum() / (math.sqrt(variance) or 1), variance))
     found, variance = min(rests)
-    # The residual and the fingerprint are both weak where the pattern cannot show.
+    # Dark and clipped areas add little variance, so they are expected to add little score.
     predicted = claim.score * math.sqrt(variance / (variances.sum() or 1))
     reason = (
         f"It agrees with {claim.camera.name} in only a quarter of the frame, "
@@ -64,9 +65,10 @@ def over_regions(claim: Claim) -> Iterator[Objection]:
 
 
 def between_marks(claim: Claim) -> Iterator[Objection]:
-    """Faint text adds up over the references, so it is loud in the fingerprint wherever it lies.
+    """Leave out the blocks in which the fingerprint is stronger than in their surroundings.
 
-    The pattern must also show in the blocks that are quieter than their surroundings.
+    A faint watermark adds up over the references, and so stands out in the fingerprint. PRNU must
+    also show in the blocks between its letters.
     """
     residual, fingerprint = claim.residual[claim.covered], claim.fingerprint[claim.covered]
     products, power = (
@@ -77,7 +79,7 @@ def between_marks(claim: Claim) -> Iterator[Objection]:
     usual = cv2.blur(power, SURROUNDINGS)[known] / cv2.blur(known.astype("f4"), SURROUNDINGS)[known]
     loudness, products = power[known] / np.maximum(usual, 1e-30), products[known]
     quiet = loudness <= np.median(loudness)
-    # Blocks of a shrunk probe depend on each other, so the claim's score sets the scale.
+    # The 8 x 8 blocks of a resized probe are not independent, so rescale to the claim's score.
     scale = claim.score / (normalised_sum(products) or 1)
     predicted = claim.score * math.sqrt(power[known][quiet].sum() / power.sum())
     found, threshold = scale * normalised_sum(products[quiet]), POLICY.least_share * predicted

@@ -1,4 +1,4 @@
-"""Grouping photos by the correlations of their noise."""
+"""Agglomerative clustering of photos by the correlations of their residuals."""
 
 import math
 from typing import NamedTuple
@@ -10,19 +10,24 @@ from spn.media.orientation import composed, inverse
 from spn.prnu.calibration import Calibration
 from spn.prnu.guards.sketch import spectra
 
-# Two groups of one camera correlate across as much as within. Those of one model, far less.
+# Two groups from one camera correlate with each other as well as they do internally. Groups from
+# two devices of one model reach a far smaller share of that.
 LEAST_CROSS_RATIO = 0.2
-# Bounds on the correlation within a group: what a lone photo is given, and what copies may exceed.
+# The correlation within a group is clipped to these bounds. The lower stands in for a single photo,
+# which has none, and the upper stops copies of one photo from inflating it.
 COHESION = (0.002, 0.05)
-CELL = 8  # Blocks across which a spectrum is taken as constant.
+CELL = 8  # The side, in blocks, of the areas in which the noise spectrum is taken as constant.
 
 
 class Links(NamedTuple):
-    """For each photo its group's label, its score against the rest, and its turn in the group.
+    """The outcome of `link`.
 
-    A photo that stays alone has a label of its own, and the best score that it reached.
-    `across` is (T, G, G): the score of each group of several photos, in the order of their labels,
-    with each other one under the EXIF orientation t + 1.
+    Attributes:
+        labels: Each photo's group. A photo that stays alone has a label of its own.
+        scores: Each photo's score against the rest of its group, or its best score if it is alone.
+        turns: The EXIF orientation that lines each photo up with its group.
+        across: The (T, G, G) scores between the groups of several photos, in the order of their
+            labels, with the second group in EXIF orientation t + 1.
     """
 
     labels: np.ndarray
@@ -32,10 +37,14 @@ class Links(NamedTuple):
 
 
 def score_factor(blocks: np.ndarray) -> float:
-    """A factor for each of two photos that takes their correlation to a score of deviation <= 1.
+    """One photo's factor in `score = correlation * first factor * second factor`.
 
-    Noise that is gathered in a few places and frequencies agrees more often by chance. By the
-    Cauchy-Schwarz inequality, each photo can be charged for that alone.
+    Between different cameras, that score has a standard deviation of at most 1. Noise that is
+    concentrated in a few places and frequencies correlates more by chance, and so gets a smaller
+    factor. The Cauchy-Schwarz inequality lets each photo's factor be computed on its own.
+
+    Args:
+        blocks: The residual, as (rows, columns, 8, 8).
     """
     rows, columns = (side // CELL for side in blocks.shape[:2])
     power = np.square(spectra(blocks[: rows * CELL, : columns * CELL]))
@@ -46,15 +55,21 @@ def score_factor(blocks: np.ndarray) -> float:
 
 
 def normalised(products: np.ndarray) -> np.ndarray:
-    """(T, N, N) inner products to correlations, in place."""
+    """Turn (T, N, N) inner products into correlations, in place."""
     norms = np.sqrt(np.maximum(products[0].diagonal(), 1e-9))
     products /= norms
     products /= norms[:, None]
     return products
 
 
-class Bar(NamedTuple):
-    """What a link must reach, if any of so many `hypotheses` may be wrong only at `rate`."""
+class LinkThreshold(NamedTuple):
+    """The score that a link needs.
+
+    Attributes:
+        pixels: The number of pixels that are correlated.
+        hypotheses: The number of links that are tried.
+        rate: The accepted probability that any of them is wrongly made.
+    """
 
     calibration: Calibration
     pixels: int
@@ -80,13 +95,13 @@ def link(
     least: float,
     cross_ratio: float = LEAST_CROSS_RATIO,
 ) -> Links:
-    """Join the two groups whose summed noise agrees best, for as long as they score `least`.
+    """Keep merging the two groups whose summed residuals agree best, while they score `least`.
 
     Args:
-        correlations: (T, N, N), of photo i with photo j under the EXIF orientation t + 1.
+        correlations: The (T, N, N) correlations of photo i with photo j in EXIF orientation t + 1.
         score_factors: Each photo's `score_factor`.
-        counted: (N, N) bool, the pairs whose correlation is evidence of a camera.
-        cross_ratio: How well two groups must correlate across, as a share of how they do within.
+        counted: (N, N) bool. False for pairs whose correlation is no evidence of a common camera.
+        cross_ratio: The least correlation between two groups, as a share of that within them.
     """
     count = len(score_factors)
     groups = _Groups(correlations, score_factors, counted, cross_ratio)
@@ -106,7 +121,10 @@ def link(
 
 
 class _Groups:
-    """Each group stands for the sum of its photos' noise, all turned the same way."""
+    """The groups during `link`. Each stands for the sum of its photos' aligned residuals.
+
+    The sums themselves are never formed: their products follow from the table of correlations.
+    """
 
     def __init__(
         self,
@@ -136,11 +154,12 @@ class _Groups:
         self.members = [[photo] for photo in range(count)]
 
     def scores(self, group: int) -> np.ndarray:
-        """Against every group; 0 where the likeness is only that of two cameras of one model."""
+        """This group's score against each group; 0 where it fails the test of `cross_ratio`."""
         sums = self._sums[:, group].max(axis=0)
         within = self._sums_within / (self._weights_within + 1e-9)
         cohesion = within.clip(*COHESION)
-        # Copies seldom make up both of two larger groups, so the looser one needs no bound.
+        # Two groups of three or more are seldom both made of copies, so the lower of their internal
+        # correlations can be used without clipping.
         within *= np.bincount(self.labels, minlength=len(within)) > 2
         usual = np.maximum(np.sqrt(cohesion[group] * cohesion), np.minimum(within[group], within))
         expected = usual * self._weights[group]
@@ -183,6 +202,6 @@ class _Groups:
         return float(agreement @ weights / math.sqrt(max(power, 1)))
 
     def _aligned(self, rows: list[int], columns: list[int]) -> np.ndarray:
-        """The correlations of photos as they lie in their group."""
+        """The correlations between two lists of photos, each turned as it lies in its group."""
         turns = self._composed[self.turns[columns], self._inverse[self.turns[rows]][:, None]]
         return self._correlations[turns, np.array(rows)[:, None], columns]

@@ -1,7 +1,8 @@
-"""Inner products of many planes under every turn and mirror image, for the price of one.
+"""Inner products of many planes in every EXIF orientation, at the cost of one orientation.
 
-A plane is the sum of four parts, each even or odd along each axis. Flipping it only changes their
-signs, and each is known from one quadrant.
+A plane is the sum of four parts, each symmetric or antisymmetric along each axis. Flipping the
+plane only changes the signs of those parts, and each part is determined by one quadrant. So four
+products of a quarter of the size give the products under all four flips.
 """
 
 import numpy as np
@@ -10,7 +11,8 @@ import scipy.linalg
 from spn.prnu.guards.sketch import quantised
 from spn.scratch import Scratch
 
-_FOLD = scipy.linalg.hadamard(4, np.float32) / 2  # Quadrants to parts, and back.
+# This matrix turns quadrants into parts, and is its own inverse.
+_FOLD = scipy.linalg.hadamard(4, np.float32) / 2
 # The sign of each part under the EXIF orientations 1 to 4. Orientations 5 to 8 transpose first.
 _SIGNS = 2 * _FOLD[[0, 1, 3, 2]]
 
@@ -19,8 +21,8 @@ class TurnedPlanes:
     """Planes of one shape, kept on disk.
 
     Args:
-        scratch: Where. Several sets may share it.
-        rounded: Keep one byte a value, which loses each plane's scale.
+        scratch: The temporary file that holds them. Several sets may share one.
+        rounded: Whether to store one byte for each value, which loses each plane's scale.
     """
 
     def __init__(self, scratch: Scratch, *, rounded: bool) -> None:
@@ -35,7 +37,7 @@ class TurnedPlanes:
             self._transposed[number] = self._put(plane.T)
 
     def __getitem__(self, number: int) -> np.ndarray:
-        """The middle row or column of an odd side comes back as 0."""
+        """The stored plane. If a side is odd, its middle row or column comes back as 0."""
         plane = np.zeros(self._shape, np.float32)
         values = _FOLD @ self._scratch[self._keys[number]]
         for quadrant, flat in zip(_quadrants(plane), values, strict=True):
@@ -43,7 +45,10 @@ class TurnedPlanes:
         return plane
 
     def products(self) -> np.ndarray:
-        """(T, N, N), of plane i with plane j under orientation t + 1. T is 8 if square, else 4."""
+        """The (T, N, N) inner products of plane i with plane j in EXIF orientation t + 1.
+
+        T is 8 for square planes, which can also be transposed, and otherwise 4.
+        """
         count, keys = len(self._keys), [*self._keys.values(), *self._transposed.values()]
         total = np.zeros((len(keys) // count, 4, count, count), np.float32)
         for part, signs in enumerate(_SIGNS.T):
@@ -59,6 +64,6 @@ class TurnedPlanes:
 
 
 def _quadrants(plane: np.ndarray) -> list[np.ndarray]:
-    """Views, each starting from its own corner."""
+    """Views of the four quadrants, each flipped so that it starts at a corner of the plane."""
     rows, columns = (side // 2 for side in plane.shape)
     return [plane[::down, ::right][:rows, :columns] for down in (1, -1) for right in (1, -1)]

@@ -1,7 +1,6 @@
 """How strongly a pattern shows in a photo's shadows and in its midtones.
 
-A sensor's pattern multiplies the light, so it fades in the shadows. Grain that software adds does
-not fade.
+PRNU multiplies the light, so it fades in the shadows. Grain that software adds does not fade.
 """
 
 from typing import NamedTuple
@@ -11,12 +10,20 @@ import numpy as np
 
 from spn.prnu.maps.blocks import block_means, block_products
 
-LEVELS = (8, 170)  # Grey levels. Black clips any pattern, and tone curves flatten the highlights.
+# Only blocks between these grey levels are used. Black clips any pattern, and tone curves flatten
+# it in the highlights.
+LEVELS = (8, 170)
 FEWEST_BLOCKS = 200
 
 
 class Amplitude(NamedTuple):
-    """Grey levels of the photo for each deviation of the pattern, in blocks of a mean `level`."""
+    """The strength of a pattern in a set of blocks.
+
+    Attributes:
+        level: The blocks' mean grey level.
+        value: The grey levels by which the photo changes for one standard deviation of the pattern.
+        error: The standard error of `value`.
+    """
 
     level: float
     value: float
@@ -24,13 +31,15 @@ class Amplitude(NamedTuple):
 
 
 def in_band(plane: np.ndarray, blur: float) -> np.ndarray:
+    """Blur a plane by `blur` pixels, to select its coarser frequencies. 0 leaves it as it is."""
     return cv2.GaussianBlur(plane, (0, 0), blur) if blur else plane
 
 
 def amplitudes(grey: np.ndarray, fingerprint: np.ndarray, blur: float = 0) -> list[Amplitude]:
-    """In the darkest and the brightest quarter of the usable blocks; none if those are too few.
+    """The amplitudes in the darkest and in the brightest quarter of the usable blocks.
 
-    The grain that is measured is the finest that is left after a `blur`, in pixels.
+    They are measured on the finest detail that is left after a `blur`, in pixels. The list is empty
+    if there are too few usable blocks.
     """
     planes = (in_band(plane, blur) for plane in (grey, fingerprint))
     detail, pattern = (plane - cv2.GaussianBlur(plane, (0, 0), 1 + blur) for plane in planes)

@@ -1,4 +1,8 @@
-"""Telling a copy of a photo from another exposure, by the noise that they share."""
+"""Telling a copy of a photo from another exposure, by the noise that the two share.
+
+Two exposures from one camera share only the PRNU. A copy also shares its original's shot noise, and
+so correlates with it far better.
+"""
 
 import math
 
@@ -7,23 +11,28 @@ import numpy as np
 from spn.prnu.correlation import BLOCK
 from spn.prnu.guards.sketch import spectra
 
+# The smoothest tenth of the blocks is compared, but no fewer than this many.
 SMOOTH_SHARE, FEWEST_BLOCKS = 0.1, 128
-# Correlations: beyond the pattern's, where that is unknown, and in the smoothest blocks.
+# The correlation that a copy must reach: in excess of what the PRNU explains, outright if there is
+# no third photo to measure that on, and in the smoothest blocks.
 LEAST_EXCESS, WITHOUT_BASELINE, LEAST_WHERE_SMOOTH = 0.05, 0.2, 0.12
-STRONG_PATTERN = 0.35  # A third photo that correlates higher may be one more copy.
-# From the first correlation to the second, ever less change of spectrum marks a copy.
+# A third photo that correlates better than this may be another copy, and not show the PRNU.
+STRONG_PATTERN = 0.35
+# As the correlation rises from the first value to the second, the change of spectrum that a copy
+# must show falls to nothing.
 LIKELY, CERTAIN = 0.6, 0.82
-SIGNIFICANCE = 8.0  # Over the root of the number of pixels.
-SAME_SPECTRUM = 0.42  # Deviation of the log ratio of two spectra that one pipeline made.
+SIGNIFICANCE = 8.0  # A correlation is significant above this value / sqrt(number of pixels).
+# Two exposures from one camera differ in spectrum by up to this `_spectral_change`.
+SAME_SPECTRUM = 0.42
 _FREQUENCY = np.maximum(*np.indices((BLOCK, BLOCK))).ravel()
 _IS_COARSE = (_FREQUENCY > 0) & (_FREQUENCY < BLOCK // 2)
 
 
 def suspects(correlations: np.ndarray, pixels: int) -> list[tuple[int, float]]:
-    """The references that a photo correlates with beyond the pattern, and what a copy must reach.
+    """The references that a photo may be a copy of, each with the correlation that a copy needs.
 
-    The pattern's part is read from its correlation with the other references, and from the best of
-    them in case most are poor or from another camera.
+    A suspect correlates better than the PRNU explains. How much it explains is read from the other
+    references, and from the best of those, in case most are poor or from another camera.
     """
     found = []
     for index in np.argsort(-correlations)[:4]:
@@ -64,7 +73,7 @@ def is_copy(noise: np.ndarray, original: np.ndarray, texture: np.ndarray, least:
 
 
 def fine_share(noise: np.ndarray) -> float:
-    """The share of the power of blocks that is at high frequencies, which copying wears away."""
+    """The share of the blocks' power at high frequencies. A copy has less than its original."""
     power = np.square(spectra(noise)).reshape(-1, BLOCK * BLOCK).sum(axis=0)
     return float(power[_FREQUENCY >= BLOCK // 2].sum() / (power.sum() + 1e-9))
 
@@ -76,7 +85,7 @@ def cosine(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def _spectral_change(first: np.ndarray, second: np.ndarray) -> float:
-    """Less the part that is due to chance, and with no regard to scale."""
+    """The standard deviation of the log ratio of two power spectra, less its sampling error."""
     powers = [np.square(each[:, 1:]) for each in (first, second)]
     means = [power.mean(axis=0) + 0.05 * power.mean() for power in powers]
     chance = sum((p.var(axis=0) / m**2).mean() for p, m in zip(powers, means, strict=True))

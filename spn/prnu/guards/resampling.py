@@ -1,4 +1,4 @@
-"""Seeing whether a picture was resized or turned by a small angle, from its pixels alone."""
+"""Detecting that a photo was resized or turned by a small angle, from its pixels alone."""
 
 import cv2
 import numpy as np
@@ -8,14 +8,15 @@ from spn.prnu.cleanup import PERIOD
 from spn.prnu.fingerprint import SAMPLE_SIDE, centre
 from spn.prnu.grey import to_grey
 
-SURROUNDINGS = 31  # Frequencies against which a peak is measured.
+SURROUNDINGS = 31  # The number of neighbouring frequencies with which a peak is compared.
 
 
 def resampling_peak(pixels: np.ndarray) -> float:
-    """The highest spectral peak of the roughness, over the power round it; about 13 by chance.
+    """The highest peak in the spectrum of the second derivative, relative to its surroundings.
 
     Interpolated pixels are smoother than those that fall on an old pixel, and they recur with a
-    period (Gallagher 2005). The periods of JPEG and of the colour mosaic are passed over.
+    period (Gallagher 2005). The periods of JPEG and of the colour mosaic are ignored. Chance gives
+    a peak of about 13.
     """
     grey = to_grey(pixels[centre(pixels.shape, (SAMPLE_SIDE, SAMPLE_SIDE))])
     grey = grey[: len(grey) // PERIOD * PERIOD, : grey.shape[1] // PERIOD * PERIOD]

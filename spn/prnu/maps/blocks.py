@@ -12,7 +12,7 @@ from spn.prnu.grey import SATURATED, level_scale, to_grey
 class Plane(IntEnum):
     """The planes of `summarise`. The first three need a fingerprint, and the rest do not."""
 
-    AGREEMENT = 0  # Mean of residual x fingerprint, over the root of both powers.
+    AGREEMENT = 0  # The normalised correlation of the residual with the fingerprint.
     FINGERPRINT_POWER = 1
     RESIDUAL_POWER = 2
     RED = 3
@@ -23,7 +23,10 @@ class Plane(IntEnum):
 
 
 def summarise(pixels: np.ndarray, residual: np.ndarray, fingerprint: np.ndarray) -> np.ndarray:
-    """(planes, H // 8, W // 8) float32, for a residual and fingerprint on the photo's own grid."""
+    """Describe each block by the values in `Plane`, as (planes, H // 8, W // 8) float32.
+
+    The residual and the fingerprint must lie on the photo's own pixel grid.
+    """
     scale = level_scale(pixels)
     colour = np.atleast_3d(block_means(pixels.astype(np.float32))) * scale
     clipped = np.atleast_3d(block_means((pixels > SATURATED / scale).astype(np.float32)))
@@ -37,7 +40,7 @@ def summarise(pixels: np.ndarray, residual: np.ndarray, fingerprint: np.ndarray)
 
 
 def agreement(residual: np.ndarray, fingerprint: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The first three planes."""
+    """The first three planes of `summarise`, which depend on the fingerprint and the residual."""
     fingerprint_power = cv2.blur(block_means(np.square(fingerprint)), (3, 3)).clip(0)
     residual_power = block_means(np.square(residual))
     norm = np.sqrt(fingerprint_power * residual_power) + 1e-12
@@ -66,20 +69,20 @@ def block_means(plane: np.ndarray, side: int = BLOCK) -> np.ndarray:
 
 
 def block_products(first: np.ndarray, second: np.ndarray, side: int = BLOCK) -> np.ndarray:
-    """`block_means` of the product. Strips stay in the cache, and need no plane of their own."""
+    """The `block_means` of `first * second`, computed in strips to save memory and time."""
     strips = (slice(top, top + 8 * side) for top in range(0, len(first) - side + 1, 8 * side))
     return np.vstack([block_means(first[rows] * second[rows], side) for rows in strips])
 
 
 def _detail(grey: np.ndarray) -> np.ndarray:
-    """Mean square of the diagonal Haar detail inside each block; JPEG leaves steps between them."""
+    """The mean square of the diagonal Haar detail in each block, without JPEG's block edges."""
     squares = np.square(cv2.filter2D(grey, -1, np.array([[0.5, -0.5], [-0.5, 0.5]])))
     squares[::BLOCK] = squares[:, ::BLOCK] = 0
     return block_means(squares) * (BLOCK / (BLOCK - 1)) ** 2
 
 
 def to_pixels(blocks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    """Interpolate one value a block to every pixel of `shape`."""
+    """Enlarge a map with one value for each block to the photo's `shape`, by interpolation."""
     whole = cv2.resize(blocks, None, fx=BLOCK, fy=BLOCK, interpolation=cv2.INTER_LINEAR)
     below, beside = shape[0] - whole.shape[0], shape[1] - whole.shape[1]
     return cv2.copyMakeBorder(whole, 0, below, 0, beside, cv2.BORDER_REPLICATE)

@@ -1,4 +1,4 @@
-"""Finding parts of a photo that repeat each other down to their noise."""
+"""Copy-move detection: finding two parts of a photo that repeat each other's noise."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,23 +11,28 @@ from scipy import ndimage
 from spn.prnu.correlation import BLOCK, surface
 from spn.prnu.maps.blocks import block_means
 
-SHIFTS = 3  # Tried in each photo.
+SHIFTS = 3  # The number of candidate shifts that are examined in each photo.
+# In pixels. At smaller shifts, any photo resembles itself.
 LEAST_SHIFT = 24
+# The radius of a correlation peak, in pixels.
 PEAK_REACH = 3
-LEAST_LIKENESS = 0.25  # In 3 x 3 blocks, where unrelated grain stays within about 0.15.
-LEAST_WIDTH = 5  # Blocks. An edge repeats itself too, but only along a line.
+# The correlation that a clone reaches in windows of 3 x 3 blocks. Unrelated noise stays within
+# about 0.15.
+LEAST_LIKENESS = 0.25
+LEAST_WIDTH = 5  # In blocks. A straight edge also repeats itself, but only along a thin line.
 LEAST_BLOCKS = 100
-MOST_RIVAL = 0.4  # Tiles, fences and fabrics fit at other shifts too, and a clone does not.
+# A clone is rejected if another shift fits this share as well, as it does in tiles and fences.
+MOST_RIVAL = 0.4
 
 
 class Twins(NamedTuple):
-    """Two parts with the same grain.
+    """Two parts of a photo with the same noise.
 
     Attributes:
         first: Mask of one part's blocks.
         shift: (rows, columns) in pixels from the first part to the second.
         second: Mask of the other part's blocks.
-        likeness: The median correlation of their grain.
+        likeness: The median correlation of their noise.
     """
 
     first: np.ndarray
@@ -37,9 +42,13 @@ class Twins(NamedTuple):
 
 
 def find_twins(grey: np.ndarray, suspicion: np.ndarray) -> Iterator[Twins]:
-    """Search all shifts at once. `suspicion` weighs each block, so that small clones stand out."""
+    """Find cloned parts, searching all shifts at once by autocorrelation.
+
+    `suspicion` gives each block a weight in that search, so that a small clone in a suspect region
+    is not drowned by the rest of the photo.
+    """
     rows, columns = suspicion.shape
-    # Zeros up to a size that the FFT likes.
+    # Pad with zeros to a size for which the FFT is fast.
     padding = [(0, scipy.fft.next_fast_len(side, True) - side) for side in (rows, columns)]
     grain = np.pad(_grain(grey[: rows * BLOCK, : columns * BLOCK]), BLOCK * np.array(padding))
     fits = _fits(grain, np.pad(suspicion, padding))
@@ -60,7 +69,7 @@ def find_twins(grey: np.ndarray, suspicion: np.ndarray) -> Iterator[Twins]:
 
 
 def _grain(grey: np.ndarray) -> np.ndarray:
-    """The finest detail at even contrast, so that noise counts as much as edges do."""
+    """The finest detail, divided by its local strength so that noise counts as much as edges."""
     detail = grey - cv2.blur(grey, (3, 3))
     power = cv2.blur(np.square(detail), (5, 5))
     power += 0.1
@@ -69,14 +78,14 @@ def _grain(grey: np.ndarray) -> np.ndarray:
 
 
 def _fits(grain: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """How well the weighted blocks fit the photo at each shift."""
+    """The correlation of the weighted blocks with the whole photo, at every shift."""
     bands = grain.reshape(len(weights), BLOCK, -1)
     weighted = bands * weights.astype(np.float32).repeat(BLOCK, 1)[:, None]
     return surface(weighted.reshape(grain.shape), grain)
 
 
 def _clear(fits: np.ndarray, shift: tuple[int, int], reach: int) -> None:
-    """Forget a shift, its neighbours and its opposite."""
+    """Set the correlation to 0 within `reach` of a shift, and of the opposite shift."""
     around = np.arange(-reach, reach + 1)
     for row, column in (shift, np.negative(shift)):
         fits[np.ix_((row + around) % fits.shape[0], (column + around) % fits.shape[1])] = 0
@@ -100,16 +109,18 @@ def _likeness(grain: np.ndarray, shift: tuple[int, int]) -> np.ndarray:
 
 
 def _largest_part(likeness: np.ndarray) -> np.ndarray:
+    """The mask of the largest connected area in which the `_likeness` is that of a clone."""
     alike = ndimage.binary_opening(likeness > LEAST_LIKENESS, np.ones((LEAST_WIDTH,) * 2))
     labels, count = ndimage.label(alike)
     if not count:
         return alike
     part = labels == 1 + np.bincount(labels[alike] - 1).argmax()
-    # The window blurs the outline, which lies at half the height.
+    # The window blurs the outline. The true edge lies where the correlation has fallen by half.
     return ndimage.binary_fill_holes(part & (likeness > np.median(likeness[part]) / 2))
 
 
 def _is_unrivalled(grain: np.ndarray, part: np.ndarray, shift: tuple[int, int]) -> bool:
+    """Whether `part` fits the photo far better at `shift` than at any other shift."""
     fits = _fits(grain, part)
     best = fits[shift]
     _clear(fits, shift, PEAK_REACH)

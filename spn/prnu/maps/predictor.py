@@ -20,20 +20,24 @@ PATCHES = 20_000
 
 
 def window_means(plane: np.ndarray, window: int = WINDOW) -> np.ndarray:
-    """Means by running sums, so the cost does not depend on `window`."""
+    """The mean in a window round each block. The cost does not depend on `window`."""
     return cv2.blur(block_means(plane.astype(np.float32)), (window // BLOCK,) * 2)
 
 
 def sliding_correlation(
     residual: np.ndarray, fingerprint: np.ndarray, window: int = WINDOW
 ) -> np.ndarray:
+    """The normalised correlation in a window round each block."""
     planes = residual, fingerprint, residual**2, fingerprint**2, residual * fingerprint
     w, k, ww, kk, wk = (window_means(plane, window) for plane in planes)
     return (wk - w * k) / np.sqrt(np.maximum((ww - w**2) * (kk - k**2), 1e-24))
 
 
 def regressors(grey: np.ndarray) -> np.ndarray:
-    """(rows, columns, 15): 1, the four features, and their products of degree two."""
+    """The predictor's inputs, (rows, columns, 15): 1, four features, and their products in pairs.
+
+    The features are the paper's: intensity, texture, flatness, and intensity times texture.
+    """
     coefficients = pywt.wavedec2(np.pad(grey, 8, "symmetric"), "db4", "periodization", level=2)
     coefficients[0][:] = 0
     highpass = pywt.waverec2(coefficients, "db4", "periodization")[8:, 8:][
@@ -55,7 +59,13 @@ def _local_variance(plane: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Predictor:
-    """A least-squares fit, with the deviations of its errors and of wrong-camera correlations."""
+    """Predicts the correlation that an untouched window should have, from its content.
+
+    Attributes:
+        weights: The least-squares coefficient of each of the `regressors`.
+        error: The standard deviation of the prediction's errors.
+        chance: The standard deviation of the correlation with a wrong fingerprint.
+    """
 
     weights: np.ndarray
     error: float
@@ -85,7 +95,11 @@ class Predictor:
     def locate(
         self, grey: np.ndarray, residual: np.ndarray, fingerprint: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Predicted minus measured correlation, and a mask by the two-threshold rule."""
+        """Return the predicted less the measured correlation, and the mask of altered blocks.
+
+        A block is altered if its correlation is both as low as chance and well below the
+        prediction.
+        """
         measured = sliding_correlation(residual, fingerprint)
         shortfall = (regressors(grey) @ self.weights).clip(0) - measured
         labels, _ = ndimage.label((measured < 2 * self.chance) & (shortfall > 2.33 * self.error))
