@@ -9,10 +9,10 @@ from typing import IO
 
 import numpy as np
 
-from spn.archive import mapped
 from spn.errors import OutputError
 
 LEAST_READ = 4096  # Values of each array that `products` holds at once.
+MOST_IN_MEMORY = 32  # Arrays that `stacked` reads. More are mapped, which holds a file open.
 
 
 class Scratch:
@@ -37,12 +37,14 @@ class Scratch:
         return self._read(key, 0, np.empty(*self._entries[key][1:]))
 
     def stacked(self, keys: Sequence[int]) -> np.ndarray:
-        """Like arrays as one, mapped from a file of its own."""
+        """Stack arrays of one shape. A tall stack is mapped from a temporary file of its own."""
+        if len(keys) <= MOST_IN_MEMORY:
+            return np.stack([self[key] for key in keys])
         _, shape, dtype = self._entries[keys[0]]
         chosen = Scratch()
         for key in keys:
             chosen.put(self[key])
-        return mapped(chosen._file).view(dtype).reshape(-1, *shape)
+        return np.memmap(chosen._file, dtype, "r", shape=(len(keys), *shape))
 
     def products(self, keys: Sequence[int], part: int = 0, parts: int = 1) -> np.ndarray:
         """The (N, N) inner products of like arrays, over one of their equal `parts`."""

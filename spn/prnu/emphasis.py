@@ -10,6 +10,7 @@ import numpy as np
 from spn.prnu.maps.blocks import block_products
 
 SIDE, BLUR = 9, 1.3
+INVERSE_SIDE = 41  # The kernel that undoes an emphasis has died away within this many pixels.
 # References are plainer than most probes, so their best filter goes too far. This also keeps every
 # frequency in play when the references agree because of their scene.
 MOST_TRUST = 0.7
@@ -42,3 +43,10 @@ def fit_emphasis(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     weights *= (trust := MOST_TRUST / (1 + HALF_TRUST_SCORE**2 * power / total**2))
     weights[0] += 1 - trust
     return np.tensordot(weights / weights.sum(), kernels, 1).astype(np.float32)
+
+
+def without_emphasis(plane: np.ndarray, emphasis: np.ndarray) -> np.ndarray:
+    """Undo the filter of `fit_emphasis`, which is possible because it removes no frequency."""
+    centred = np.fft.ifftshift(np.pad(emphasis, (INVERSE_SIDE - len(emphasis)) // 2))
+    inverse = np.fft.fftshift(np.fft.ifft2(1 / np.fft.fft2(centred)).real)
+    return cv2.filter2D(plane, -1, inverse.astype(np.float32))

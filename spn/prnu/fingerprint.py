@@ -1,14 +1,14 @@
 """Estimating a fingerprint from a stream of photos, in constant memory."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import cv2
 import numpy as np
 
 from spn.prnu.calibration import Calibration
-from spn.prnu.correlation import correlation
+from spn.prnu.correlation import BLOCK, correlation
 from spn.prnu.emphasis import fit_emphasis
 from spn.prnu.guards.blind_spots import BlindSpots
 from spn.prnu.guards.visibility import visibility
@@ -100,17 +100,23 @@ class _Sums:
         fingerprint[blind] = 0  # The clean-up spreads into them.
         return fingerprint
 
-    def state(self, key: str) -> dict[str, np.ndarray]:
-        """Three bytes a pixel. The quotient is stored, since a sum could overflow float16."""
-        root = np.sqrt(np.atleast_2d(self.denominator), dtype=np.float32)
+    def state(self, key: str) -> Iterator[tuple[str, np.ndarray]]:
+        """Yield the quotient, and the root of the weight in each block as a multiple of a step.
+
+        The weight only decides how much later photos count, so it need not be exact.
+        """
+        yield f"{key}.mean", self.numerator / self.denominator
+        weight = np.atleast_2d(self.denominator).astype(np.float32, copy=False)
+        blocks = [-(-side // BLOCK) for side in weight.shape]
+        root = np.sqrt(cv2.resize(weight, blocks[::-1], interpolation=cv2.INTER_AREA))
         step = root.max(keepdims=True) / 255
-        steps = np.rint(np.divide(root, step, out=root), out=root).astype(np.uint8)
-        quotient = np.empty(self.numerator.shape, np.float16)
-        np.divide(self.numerator, self.denominator, out=quotient, dtype=np.float32)
-        return {f"{key}.mean": quotient, f"{key}.root": steps, f"{key}.step": step}
+        yield f"{key}.root", np.rint(root / step).astype(np.uint8)
+        yield f"{key}.step", step
 
     def restore(self, key: str, state: Mapping[str, np.ndarray]) -> None:
         weight = np.square(state[f"{key}.root"].clip(1) * state[f"{key}.step"])
+        if weight.size > 1:
+            weight = cv2.resize(weight, self.numerator.shape[::-1])
         self.denominator = weight if weight.size > 1 else weight.item()
         np.multiply(state[f"{key}.mean"], weight, out=self.numerator)
 
@@ -166,14 +172,15 @@ class FingerprintEstimator:
         strength = float(np.sqrt(of_fingerprint * of_one_photo) / visible)
         return Estimate(fingerprint, strength, of_fingerprint)
 
-    def all_sums(self) -> dict[str, np.ndarray]:
-        """Compact arrays from which `restore` carries on. The companions' sums are let go."""
-        state = {"totals": np.array([self.count, self._visible_power]), **self._blind_spots.state()}
+    def all_sums(self) -> Iterator[tuple[str, np.ndarray]]:
+        """Yield the named arrays from which `restore` goes on, then drop the companions' sums."""
+        yield "totals", np.array([self.count, self._visible_power])
+        yield from self._blind_spots.state().items()
         for name, whole in self._whole.items():
-            state |= whole.state(name) | self._odd[name].state(f"{name}.odd")
+            yield from whole.state(name)
+            yield from self._odd[name].state(f"{name}.odd")
         self.extractors = [self.extractor]
         self._whole = {self.extractor.name: self._whole[self.extractor.name]}
-        return state
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
         """Carry on from the `all_sums` of an estimator that had at least these extractors."""

@@ -11,6 +11,7 @@ import safetensors.numpy
 
 import spn
 from spn.forensics import extractors
+from spn.forensics.cameras.planes import StoredPlane
 from spn.prnu.correlation import correlation
 from spn.storage import pack
 
@@ -30,6 +31,26 @@ def test_a_camera_survives_its_file(study, cameras, tmp_path, monkeypatch):
     assert loaded.references == tuple(
         hashlib.sha256(p).hexdigest() for p in study.device.flat.values()
     )
+
+
+def test_a_file_is_small_and_a_second_saving_loses_nothing(cameras, tmp_path):
+    replace(cameras[0], name="copy").save(path := tmp_path / "a.spn")
+    arrays = safetensors.numpy.load_file(path)
+    assert arrays["fingerprint"].dtype == np.int8
+    assert "universal.mean.zstd" not in arrays
+    assert arrays["wavelet.mean.zstd"].nbytes < cameras[0].fingerprint.size
+    assert np.array_equal(spn.Camera.load(path).fingerprint, cameras[0].fingerprint)
+
+
+def test_rounding_keeps_blind_spots_apart_and_survives_a_hot_pixel(rng):
+    plane = rng.standard_normal((300, 300), np.float32)
+    plane[:50], plane[99, 99] = 0, 200
+    stored = StoredPlane.of(plane)
+    rounded = stored.decoded()
+    assert np.array_equal(rounded == 0, plane == 0)
+    assert correlation(rounded[100:], plane[100:]) > 0.998
+    assert np.array_equal(StoredPlane.of(rounded).decoded(), rounded)
+    assert np.array_equal(stored.levels(np.s_[60:70]) * stored.scale, rounded[60:70])
 
 
 def test_a_file_is_replaced_only_on_request_and_whole(cameras, tmp_path, monkeypatch):
@@ -56,7 +77,7 @@ def test_a_file_is_replaced_only_on_request_and_whole(cameras, tmp_path, monkeyp
         (lambda data: b"", "damaged"),
         (lambda data: data[:-9], "damaged"),
         (lambda data: flipped(data, "fingerprint"), "checksum"),
-        (lambda data: data.replace(b"[384, 512]", b"[512, 384]"), "checksum"),
+        (lambda data: data.replace(b"[384,512]", b"[512,384]"), "checksum"),
         (lambda data: data.replace(b"simulated_0", b"simulated_9"), "checksum"),
         (lambda data: pickle.dumps({"fingerprint": 1}), "not a camera"),
         (lambda data: pack("camera", 99, {}, {}), "upgrade"),
@@ -72,7 +93,7 @@ def test_bad_files_are_named(cameras, tmp_path, spoil, message):
 
 def test_the_record_is_checked_only_when_used(study, cameras, tmp_path):
     cameras[0].save(path := tmp_path / "a.spn")
-    path.write_bytes(flipped(path.read_bytes(), "wavelet.mean"))
+    path.write_bytes(flipped(path.read_bytes(), "wavelet.mean.zstd"))
     loaded = spn.Camera.load(path)
     assert spn.identify(study.device.natural["nat/000"], loaded, "none").verdict == "match"
     with pytest.raises(spn.FormatError, match="checksum"):
@@ -84,15 +105,16 @@ def test_loaded_cameras_are_mapped_and_outlive_their_files(cameras, tmp_path):
     first = spn.Camera.load(path)
     tracemalloc.start()
     loaded = [spn.Camera.load(path) for _ in range(20)]
+    assert all(camera.fingerprint.any() for camera in loaded)
     heap = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert heap < 0.3 * 20 * first.fingerprint.nbytes
     assert first.fingerprint.flags.c_contiguous
     assert not first.fingerprint.flags.writeable
     assert first.extractor.name == "wavelet" or loaded[0].extractor is first.extractor
-    assert np.array_equal(
-        pickle.loads(pickle.dumps(first.record)).arrays["fingerprint"], first.fingerprint
-    )
+    sent = pickle.loads(pickle.dumps(replace(first, extractor=extractors.WaveletExtractor())))
+    assert np.array_equal(sent.fingerprint, first.fingerprint)
+    assert np.array_equal(sent.record.signs[1].sizes, first.record.signs[1].sizes)
     if sys.platform != "win32":
         cameras[1].save(path, force=True)
         assert np.array_equal(first.fingerprint, cameras[0].fingerprint)
@@ -114,7 +136,7 @@ def test_the_classical_twin_is_the_wavelet_camera(study, cameras, tmp_path):
     twin = spn.Camera.load(path).classical()
     direct = spn.enroll(list(study.device.flat.values()), extractor="wavelet")
     assert (twin.name, twin.extractor.name) == (cameras[0].name, "wavelet")
-    assert correlation(twin.fingerprint, direct.fingerprint) > 0.9999
+    assert correlation(twin.fingerprint, direct.fingerprint) > 0.997
     assert twin.strength == pytest.approx(direct.strength, rel=0.02)
     bare = replace(cameras[0], record={})
     assert bare.classical() is (bare if bare.extractor.name == "wavelet" else None)

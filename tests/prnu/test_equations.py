@@ -94,7 +94,8 @@ def test_fingerprint_is_the_maximum_likelihood_estimate():
     )
     total = sum(literal_residual(p, 3) * w for p, w in zip(photos, weights, strict=True))
     expected = literal_flatten(literal_zero_mean(total / (sum(w**2 for w in weights) + 1)))
-    assert np.allclose(spn.enroll(photos, extractor="wavelet").fingerprint, expected, atol=1e-2)
+    step = np.abs(expected).max() / 127  # An enrolled fingerprint is rounded to 8 bits.
+    assert np.allclose(spn.enroll(photos, extractor="wavelet").fingerprint, expected, atol=step)
 
 
 @given(st.sampled_from([-1, 1]), seeds)

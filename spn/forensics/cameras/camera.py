@@ -10,8 +10,9 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from spn.archive import Archive, write_archive
+from spn.archive import Archive, Index, write_archive
 from spn.forensics.cameras.known_sharing import KnownSharing, known_sharing
+from spn.forensics.cameras.planes import StoredPlane, decoded_on_use
 from spn.forensics.cameras.record import Record
 from spn.forensics.extractors import NetworkExtractor, WaveletExtractor, companions
 from spn.forensics.policy import POLICY
@@ -65,6 +66,7 @@ class Finding:
         return cls(**fields, metadata=Metadata(**tags))
 
 
+@decoded_on_use("fingerprint")
 @dataclass(frozen=True)
 class Control:
     """The outcome of comparing a camera with another device of its model.
@@ -74,7 +76,7 @@ class Control:
         references: The number of its photos.
         score: Between the two fingerprints.
         outcome: They have a `shared` pattern, are `distinct`, or are `too_weak` to tell.
-        fingerprint: The other device's, as int8, if they share a pattern.
+        fingerprint: The other device's fingerprint, in whole steps, if they share a pattern.
     """
 
     name: str
@@ -88,13 +90,15 @@ class Control:
         return {key: getattr(self, key) for key in ("name", "references", "score", "outcome")}
 
 
+@decoded_on_use("fingerprint")
 @dataclass(frozen=True, eq=False)
 class Camera:
     """A sensor's fingerprint, with all that is needed to test a photo against it.
 
     Attributes:
         name: What results call this camera.
-        fingerprint: (H, W) float32 on the stored pixel grid; read-only and mapped once loaded.
+        fingerprint: (H, W) float32 on the stored pixel grid. An enrolled or loaded camera keeps
+            it in 8 bits, and decodes it into a read-only array when it is asked for.
         strength: Correlation that a clear photo from this camera should reach; 0 if unknown.
         references: SHA-256 of each reference photo.
         extractor: What probes go through. A network's weights are saved with the camera.
@@ -117,7 +121,16 @@ class Camera:
     @property
     def shape(self) -> tuple[int, int]:
         """(height, width) of the sensor's pixel grid."""
-        return self.fingerprint.shape[:2]
+        return vars(self)["fingerprint"].shape[:2]
+
+    def fingerprint_levels(self, index: Index | None = None) -> np.ndarray:
+        """Return the fingerprint, or a part of it, as it is stored: usually int8, without a scale.
+
+        This is much faster than decoding it, and a `block_score` is the same with either.
+        """
+        if isinstance(plane := vars(self)["fingerprint"], StoredPlane):
+            return plane.levels(index)
+        return plane if index is None else plane[index]
 
     @property
     def has_record(self) -> bool:
@@ -175,12 +188,18 @@ class Camera:
         if not (self.record and self.has_record):
             return None
         estimator = FingerprintEstimator(wavelet, self.shape)
-        estimator.restore(self.record.arrays)
-        return replace(self, extractor=wavelet, **estimator.estimate()._asdict())
+        estimator.restore(self.record.unpacked)
+        fingerprint, strength, quality = estimator.estimate()
+        plane: Any = StoredPlane.of(fingerprint)
+        return replace(
+            self, extractor=wavelet, fingerprint=plane, strength=strength, quality=quality
+        )
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
         """Write the camera atomically. An existing file is replaced only with `force`."""
-        arrays = {"fingerprint": self.fingerprint.astype(np.float32, copy=False)}
+        if not isinstance(plane := vars(self)["fingerprint"], StoredPlane):
+            plane = StoredPlane.of(self.fingerprint)
+        arrays = {"fingerprint": plane.levels(), "fingerprint.scale": plane.scale}
         network = None
         if weights := self.extractor.weights:
             arrays |= {_NETWORK + key: value for key, value in weights.parameters.items()}
@@ -190,7 +209,7 @@ class Camera:
             arrays |= {key: kept[key] for key in kept if _is_of_record(key)}
         for number, control in enumerate(self.controls):
             if control.fingerprint is not None:
-                arrays[f"{_CONTROL}{number}"] = control.fingerprint
+                arrays[f"{_CONTROL}{number}"] = control.fingerprint.astype(np.int8)
         is_unnamed = self.name == provisional_name(self.references)
         fields = {
             "name": Path(path).stem if is_unnamed else self.name,
@@ -212,14 +231,14 @@ class Camera:
         with reading(path, "camera"):
             camera = cls(
                 fields["name"],
-                archive["fingerprint"],
+                StoredPlane(archive, "fingerprint"),  # type: ignore[arg-type]
                 fields["strength"],
                 tuple(fields["references"]),
                 _shared_network(archive) if fields["network"] else WaveletExtractor(),
                 quality=fields["quality"],
                 findings=tuple(map(Finding.from_fields, fields["findings"])),
                 controls=tuple(
-                    Control(**control, fingerprint=archive.get(f"{_CONTROL}{number}"))
+                    Control(**control, fingerprint=_plane_if_any(archive, f"{_CONTROL}{number}"))
                     for number, control in enumerate(fields.get("controls", ()))
                 ),
                 record=Record(archive) if "shape" in archive else None,
@@ -230,7 +249,11 @@ class Camera:
 
 
 def _is_of_record(key: str) -> bool:
-    return key != "fingerprint" and not key.startswith((_NETWORK, _CONTROL))
+    return not key.startswith(("fingerprint", _NETWORK, _CONTROL))
+
+
+def _plane_if_any(archive: Archive, name: str) -> Any:
+    return StoredPlane(archive, name) if name in archive else None
 
 
 def _shared_network(archive: Archive) -> NetworkExtractor:
@@ -238,8 +261,8 @@ def _shared_network(archive: Archive) -> NetworkExtractor:
     network = archive.fields.pop("network")
     key = json.dumps(network, sort_keys=True)
     if (extractor := _networks.get(key)) is None:
-        parameters = {  # Copied, so that other cameras do not depend on this one's file.
-            name.removeprefix(_NETWORK): archive[name].copy()
+        parameters = {
+            name.removeprefix(_NETWORK): archive[name]
             for name in archive
             if name.startswith(_NETWORK)
         }

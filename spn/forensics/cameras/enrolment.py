@@ -14,6 +14,7 @@ from spn.forensics.cameras.controls import Controls, each_device, with_control
 from spn.forensics.cameras.finishing import finish
 from spn.forensics.cameras.grid import choose_grid
 from spn.forensics.cameras.known_sharing import known_sharing
+from spn.forensics.cameras.planes import StoredPlane
 from spn.forensics.cameras.references import Content, Reference, gather
 from spn.forensics.cameras.screening import Screen
 from spn.forensics.cameras.stack import Stack
@@ -301,8 +302,11 @@ class Enrolment:
     def _camera(self, stack: Stack, shape: tuple[int, int], name: str | None) -> Camera:
         base, record = self._base, self._record
         estimator = FingerprintEstimator(self._extractor, shape, companions(self._extractor))
-        if record:
-            estimator.restore(record.arrays)
+        earlier_sums = (
+            record.sums(self._extractor.name, base.fingerprint) if base and record else None
+        )
+        if earlier_sums:
+            estimator.restore(earlier_sums)
         for reference, content in self._read(self._used, stack.content):
             terms = (stack.placed(reference, content.terms(each)) for each in estimator.extractors)
             frames = [np.ascontiguousarray(orient(f, reference.turn)) for f in content.frames]
@@ -310,7 +314,7 @@ class Enrolment:
         if not estimator.count:
             raise InputError("there are no usable reference photos")
         used, sketches = self._used, self._screen.stacked(list(self._by_key))
-        estimate, kept = finish(estimator, stack, used, sketches, record)
+        estimate, kept = finish(estimator, stack, used, sketches, record, earlier_sums)
         fingerprint, strength, quality = estimate
 
         digests = (*(base.references if base else ()), *(each.sha256 for each in used))
@@ -323,7 +327,7 @@ class Enrolment:
         ]
         return Camera(
             name or provisional_name(digests),
-            fingerprint,
+            StoredPlane.of(fingerprint),  # type: ignore[arg-type]
             strength,
             digests,
             self._extractor,

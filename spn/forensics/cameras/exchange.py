@@ -13,6 +13,7 @@ import numpy as np
 
 from spn.errors import FormatError, InputError
 from spn.forensics.cameras.camera import Camera, provisional_name
+from spn.forensics.cameras.planes import StoredPlane
 from spn.forensics.extractors import WaveletExtractor
 from spn.forensics.inputs import MIN_SIDE
 from spn.media.images import MAX_PIXELS
@@ -77,7 +78,7 @@ def import_fingerprint(
             raise FormatError(f"{path} could not be read: {cause}") from error
         raise FormatError(f"{path} is truncated or damaged: {error}") from error
     name = name or provisional_name(references)
-    return Camera(name, fingerprint, 0.0, references, WaveletExtractor())
+    return Camera(name, StoredPlane.of(fingerprint), 0.0, references, WaveletExtractor())  # type: ignore[arg-type]
 
 
 def _from_numpy(path: StrPath) -> np.ndarray:

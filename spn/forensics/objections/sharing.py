@@ -93,7 +93,7 @@ def _likely_rivals(claim: Claim) -> Sequence[Camera]:
         rival
         for rival in claim.rivals
         if any(
-            block_score(strip, rival.fingerprint[rows], claim.side) >= POLICY.telling / 2
+            block_score(strip, rival.fingerprint_levels(rows), claim.side) >= POLICY.telling / 2
             for shape, rows, strip in strips.values()
             if shape == rival.shape
         )

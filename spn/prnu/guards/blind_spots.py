@@ -44,7 +44,7 @@ class BlindSpots:
         """All that `restore` needs."""
         return {
             "blind.count": np.array([self._count]),
-            "blind.edges": (self._edges / self._count).astype(np.float16),
+            "blind.edges": self._edges / self._count,
             "blind.power": self._power,
             "blind.exposed": self._exposed,
         }

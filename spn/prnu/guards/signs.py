@@ -15,7 +15,7 @@ class Signs(NamedTuple):
 
     Attributes:
         bits: (8 rows, columns) uint8, one byte for each row of each block.
-        sizes: (rows, columns) float16, the mean magnitude of each block.
+        sizes: (rows, columns), the mean magnitude of each block.
     """
 
     bits: np.ndarray
@@ -25,7 +25,7 @@ class Signs(NamedTuple):
     def of(cls, residual: np.ndarray) -> "Signs":
         sizes = block_means(np.abs(residual))
         whole = residual[: len(sizes) * BLOCK, : sizes.shape[1] * BLOCK]
-        return cls(np.packbits(whole > 0, axis=1, bitorder="little"), sizes.astype(np.float16))
+        return cls(np.packbits(whole > 0, axis=1, bitorder="little"), sizes)
 
     def add_to(self, total: np.ndarray) -> None:
         """Add the residual, as far as it is kept, to a plane of its shape."""
