@@ -6,6 +6,13 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+
+def convolved(planes: np.ndarray, kernels: np.ndarray) -> np.ndarray:
+    """Apply (out, in, 3, 3) kernels to (in, rows, columns) planes, as `nn.Conv2d` with padding."""
+    windows = sliding_window_view(np.pad(planes, ((0, 0), (1, 1), (1, 1))), (3, 3), (1, 2))
+    return np.tensordot(kernels, windows, ((1, 2, 3), (0, 3, 4)))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+
+from hashing.learned import convolved
 
 LAYERS = 4
 
@@ -16,8 +17,7 @@ def edit_logits(weights: Mapping[str, np.ndarray], evidence: np.ndarray) -> np.n
     """
     state = evidence
     for layer in range(LAYERS):
-        windows = sliding_window_view(np.pad(state, ((0, 0), (1, 1), (1, 1))), (3, 3), (1, 2))
-        local = np.tensordot(weights[f"local.{layer}.weight"], windows, ((1, 2, 3), (0, 3, 4)))
+        local = convolved(state, weights[f"local.{layer}.weight"])
         overall = weights[f"overall.{layer}.weight"] @ state.mean(axis=(1, 2))
         update = np.maximum(local + (overall + weights[f"overall.{layer}.bias"])[:, None, None], 0)
         state = state + update if layer else update

@@ -236,9 +236,9 @@ def _fit(
         # After a strong change of tone every cell starts far off, so the scale starts wide.
         surprise = residual**2 / variance
         typical = np.exp(np.average(np.log1p(surprise), weights=trust)) - 1
-        say = trust / (1 + (surprise / (6 * max(typical, 1))) ** 2)
-        inside = say * _INSIDE_WEIGHT / variance
-        outside = say * (np.abs(residual) > tolerance) / noise**2
+        influence = trust / (1 + (surprise / (6 * max(typical, 1))) ** 2)
+        inside = influence * _INSIDE_WEIGHT / variance
+        outside = influence * (np.abs(residual) > tolerance) / noise**2
         pull = inside * difference + outside * (difference - np.sign(residual) * tolerance)
         amounts = np.linalg.solve(terms * (inside + outside) @ terms.T + prior, terms @ pull)
         residual = difference - amounts @ terms

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+
+from hashing.learned import convolved
 
 LAYERS = 4
 _BAND_CELLS = 40_000  # Bounds the memory that the windows take.
@@ -22,8 +23,7 @@ def edit_logits(weights: Mapping[str, np.ndarray], planes: np.ndarray) -> np.nda
 
 def _band_logits(weights: Mapping[str, np.ndarray], state: np.ndarray) -> np.ndarray:
     for layer in range(LAYERS):
-        windows = sliding_window_view(np.pad(state, ((0, 0), (1, 1), (1, 1))), (3, 3), (1, 2))
-        local = np.tensordot(weights[f"layers.{layer}.weight"], windows, ((1, 2, 3), (0, 3, 4)))
+        local = convolved(state, weights[f"layers.{layer}.weight"])
         update = np.maximum(local + weights[f"layers.{layer}.bias"][:, None, None], 0)
         state = state + update if layer else update
     return np.tensordot(weights["head.weight"].ravel(), state, 1) + weights["head.bias"]

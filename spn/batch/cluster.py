@@ -57,7 +57,7 @@ class ClusterJob(Job):
             check_writable(path, force=force, kind=labelled("camera"))
         return [folder, *paths]
 
-    def survey(
+    def analyse_together(
         self, files: Sequence[Path], progress: Progress | None, *, force: bool = False
     ) -> None:
         # A file that is named twice would otherwise be compared with itself.

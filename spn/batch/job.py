@@ -91,10 +91,10 @@ class Job(ABC):
         raise InputError(f"{self.command} runs on one machine only")
 
     def check_outputs(self, *, force: bool) -> list[Path]:
-        """Check the files that `survey` may write, and name them."""
+        """Check the files that `analyse_together` may write, and name them."""
         return []
 
-    def survey(  # noqa: B027
+    def analyse_together(  # noqa: B027
         self, files: Sequence[Path], progress: Progress | None, *, force: bool = False
     ) -> None:
         """Look at all files together before any is analysed, if the job is not `divisible`."""

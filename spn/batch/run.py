@@ -173,7 +173,7 @@ class _Execution:
                 name = self.inputs.name(file)
                 requests.append(Request(file, name, draw, illustrate, with_probability))
         comparing = functools.partial(self.progress, "Comparing")
-        self.job.survey(self.inputs.files, comparing, force=self.batch.force)
+        self.job.analyse_together(self.inputs.files, comparing, force=self.batch.force)
         for request, outcome in self._outcomes("Analysing", requests):
             if outcome.exhibit:
                 self.exhibits[str(request.file)] = outcome.exhibit

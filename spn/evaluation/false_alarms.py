@@ -12,7 +12,7 @@ from spn.datasets.devices import Study
 from spn.datasets.splits import split_devices
 from spn.evaluation.methods import load_methods
 from spn.evaluation.metrics import Roc
-from spn.evaluation.survey import DISPLACED, Pair, Survey, survey
+from spn.evaluation.survey import DISPLACED, CameraPair, Survey, survey
 from spn.evaluation.tables import csv_rows, show_table
 from spn.forensics.identifying.identification import FALSE_ALARM_RATE
 from spn.prnu.calibration import Calibration
@@ -66,7 +66,7 @@ def evaluate_false_alarms(
     return metrics
 
 
-def _wrong(table: dict[Pair, list[float]]) -> np.ndarray:
+def _wrong(table: dict[CameraPair, list[float]]) -> np.ndarray:
     return np.concatenate(
         [s for (camera, source), s in table.items() if source not in (camera, DISPLACED)]
     )

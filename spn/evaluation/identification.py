@@ -19,7 +19,7 @@ from spn.prnu.correlation import correlation
 from spn.prnu.fingerprint import Extractor, centre
 
 
-class Row(NamedTuple):
+class CropScore(NamedTuple):
     """One crop of a photo from `source`, against the fingerprint of `camera`."""
 
     enrolment: str
@@ -93,7 +93,7 @@ def evaluate_identification(
         for enrolment, camera in references
         for size in fitting
     }
-    with csv_rows(folder / "scores.csv", ["method", *Row._fields]) as write:
+    with csv_rows(folder / "scores.csv", ["method", *CropScore._fields]) as write:
         for method, extractor in methods.items():
             fingerprints = {
                 pair: enroll_window(extractor, shots, window, cache_dir).fingerprint
@@ -121,7 +121,7 @@ def _compare(
     fingerprints: Mapping[tuple[str, str], np.ndarray],
     window: Window,
     crops: Callable[[tuple[int, int]], Iterator[tuple[int, Window]]],
-) -> Iterator[Row]:
+) -> Iterator[CropScore]:
     """Every crop of one photo against the fingerprints, by (enrolment, camera), that it is due."""
     residual = extractor.probe(read_window(probe.shot, window))
     for (enrolment, camera), fingerprint in fingerprints.items():
@@ -129,7 +129,9 @@ def _compare(
             for size, crop in crops(common_shape(residual.shape, fingerprint.shape)):
                 top, left = crop[0].start + window[0].start, crop[1].start + window[1].start
                 score = correlation(residual[crop], fingerprint[crop])
-                yield Row(enrolment, size, camera, probe.source, probe.shot.name, top, left, score)
+                yield CropScore(
+                    enrolment, size, camera, probe.source, probe.shot.name, top, left, score
+                )
 
 
 def _probes(splits: Sequence[Split], wrong_photos: int, seed: int) -> list[ProbeFile]:

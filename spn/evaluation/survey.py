@@ -24,7 +24,7 @@ STRANGER = "a simulated camera"
 LEAST_PREDICTION = 6.0  # Below this, a score says more about chance than about the prediction.
 RESAVED_QUALITIES = (80, 50, 25)
 
-Pair = tuple[str, str]
+CameraPair = tuple[str, str]
 
 
 @dataclass
@@ -41,8 +41,8 @@ class Survey:
 
     tile: int
     cameras: list[Camera]
-    tiles: dict[Pair, list[float]] = field(default_factory=lambda: defaultdict(list))
-    windows: dict[Pair, list[float]] = field(default_factory=lambda: defaultdict(list))
+    tiles: dict[CameraPair, list[float]] = field(default_factory=lambda: defaultdict(list))
+    windows: dict[CameraPair, list[float]] = field(default_factory=lambda: defaultdict(list))
     reached: list[float] = field(default_factory=list)
 
     def fit(self) -> Calibration:
@@ -60,7 +60,7 @@ class Survey:
             if camera.name == source:
                 self._add((camera.name, DISPLACED), residual, displaced(camera.fingerprint))
 
-    def _add(self, pair: Pair, residual: np.ndarray, fingerprint: np.ndarray) -> None:
+    def _add(self, pair: CameraPair, residual: np.ndarray, fingerprint: np.ndarray) -> None:
         self.windows[pair].append(block_score(residual, fingerprint))
         self.tiles[pair] += [
             block_score(residual[w], fingerprint[w]) for w in tiles(residual.shape, self.tile)

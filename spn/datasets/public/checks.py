@@ -27,7 +27,7 @@ CASIA_PAIRS = 916  # Five of its forgeries have no original.
 
 
 @dataclass
-class Findings:
+class CheckResult:
     """`contents` says what is usable, and how much of the whole. `problems` need mending."""
 
     contents: list[str] = field(default_factory=list)
@@ -41,9 +41,9 @@ class Findings:
             self.problems.append(str(error))
 
 
-def check_dataset(data_root: Path, dataset: str) -> Findings:
+def check_dataset(data_root: Path, dataset: str) -> CheckResult:
     """Read every file as the experiments would, and compare downloads with their digests."""
-    root, found = data_root / dataset, Findings()
+    root, found = data_root / dataset, CheckResult()
     if not any(root.glob("[!.]*/")):
         raise MissingDataError(f"{root} is missing, or holds no folder. {INSTRUCTIONS[dataset]}")
     manifest = Manifest(root)
@@ -52,14 +52,14 @@ def check_dataset(data_root: Path, dataset: str) -> Findings:
         for name in manifest.digests
         if not manifest.holds(name)
     ]
-    checks: dict[str, Callable[[Path, Findings], None]] = {"rtd": _rtd, "casia1": _casia}
+    checks: dict[str, Callable[[Path, CheckResult], None]] = {"rtd": _rtd, "casia1": _casia}
     with found.noting():
         checks.get(dataset, _cameras)(root, found)
     found.problems = list(dict.fromkeys(found.problems))
     return found
 
 
-def _cameras(root: Path, found: Findings) -> None:
+def _cameras(root: Path, found: CheckResult) -> None:
     splits: list[Split] = []
     for folder in sorted(root.glob("[!.]*/")):
         with found.noting():
@@ -102,7 +102,7 @@ def _describe(split: Split, clips: int) -> str:
     )
 
 
-def _rtd(root: Path, found: Findings) -> None:
+def _rtd(root: Path, found: CheckResult) -> None:
     with found.noting():
         find_pairs(root)
     folders = rtd.camera_folders(root)
@@ -117,7 +117,7 @@ def _rtd(root: Path, found: Findings) -> None:
     found.contents += [f"{name}: absent" for name in rtd.CAMERAS if name not in present]
 
 
-def _casia(root: Path, found: Findings) -> None:
+def _casia(root: Path, found: CheckResult) -> None:
     readable = 0
     for pair in track(find_pairs(root), "CASIA", transient=True):
         with found.noting():

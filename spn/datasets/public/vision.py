@@ -46,7 +46,7 @@ PHOTOS = {
 }
 PAPER_DEVICES = ("D01", "D02", "D03", "D06", "D10", "D15", "D26", "D27", "D29", "D34")
 # The dataset's errata: these two and their copies come from other devices.
-_MISPLACED = re.compile(r"D03_V_flat\w*_still_0002|D19_V_flat\w*_move_0002")
+MISPLACED = re.compile(r"D03_V_flat\w*_still_0002|D19_V_flat\w*_move_0002")
 _ADDRESS = re.compile(r".*/dataset/((\w+)/(images|videos)/(\w+)/\w[\w.-]*)", re.ASCII)
 _NATIVE = ("flat", "nat", "indoor", "outdoor")
 
@@ -72,7 +72,7 @@ def chosen_files(
     for found in filter(None, map(_ADDRESS.fullmatch, listing.split())):
         path, device, medium, kind = found.groups()
         wanted = device in devices and (videos or medium == "images")
-        if wanted and (social or kind in _NATIVE) and not _MISPLACED.search(path):
+        if wanted and (social or kind in _NATIVE) and not MISPLACED.search(path):
             files[path] = device
     if absent := sorted(set(devices) - set(files.values())):
         raise InputError(f"the list of VISION's files holds none of {absent[0]}")

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hashing.pixels import as_rgb8
+from spn.datasets.public.vision import MISPLACED
 from spn.datasets.simulator.scenes import bundled_scenes, random_view
 from spn.datasets.splits import Split
 from spn.datasets.video.encoding import write_clip
@@ -21,8 +23,7 @@ from spn.media.video import VIDEO_SUFFIXES
 from spn.search.geometry import Transform
 from spn.storage import file_digest
 
-# VISION also holds copies from YouTube and WhatsApp, and two clips that are not native.
-NOT_NATIVE = ("YT_", "WA_", "D03_V_flat_still_0002", "D19_V_flat_move_0002")
+_SOCIAL_COPY = re.compile("_V_.*(YT|WA)_")  # How VISION names copies from YouTube and WhatsApp.
 TRAINING_SHARE = 5 / 18  # The paper's.
 LEAST_SCALE, WIDTH = 0.4, 1920
 PHOTOS_PER_CLIP = 3
@@ -89,7 +90,7 @@ def require(recordings: list[Recording], split: Split, purpose: str) -> list[Rec
 def _own_clips(split: Split) -> Iterator[Recording]:
     folder = split.device.videos
     for path in list_files([folder], VIDEO_SUFFIXES, "videos") if folder else ():
-        if not ("_V_" in path.name and any(mark in path.name for mark in NOT_NATIVE)):
+        if not (_SOCIAL_COPY.search(path.name) or MISPLACED.search(path.name)):
             yield Recording(path.name, path, file_digest(path))
 
 

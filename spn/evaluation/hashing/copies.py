@@ -25,7 +25,7 @@ class Judge(NamedTuple):
     accepts: Callable[[Any, np.ndarray], bool]
 
 
-class _Trial(NamedTuple):
+class _CopySet(NamedTuple):
     """An original, and for each kind an unchanged copy and a forged one."""
 
     original: np.ndarray
@@ -59,7 +59,7 @@ def measure_copies(
 ) -> dict[str, dict[str, float]]:
     """Return each method's shares of unchanged copies accepted and of forged ones refused."""
     right: dict[tuple[str, str], list[tuple[bool, bool]]] = defaultdict(list)
-    for original, copies in _trials(pairs, pages, rng, page_shape):
+    for original, copies in _copy_sets(pairs, pages, rng, page_shape):
         for name, judge in judges.items():
             code = judge.hash(original)
             for kind, (same, forged) in copies.items():
@@ -77,17 +77,17 @@ def measure_copies(
     return results
 
 
-def _trials(
+def _copy_sets(
     pairs: Sequence[Pair], pages: int, rng: np.random.Generator, page_shape: tuple[int, int]
-) -> Iterator[_Trial]:
+) -> Iterator[_CopySet]:
     for pair in pairs:
         photos, copies = pair.read(), {}
         for kind, reframe in REFRAMINGS.items():
             seed = rng.integers(2**32)  # The original and its forgery are reframed alike.
             same, forged = (reframe(x, np.random.default_rng(seed)).pixels for x in photos)
             copies[kind] = reposted(same, rng), reposted(forged, rng)
-        yield _Trial(photos[0], copies)
+        yield _CopySet(photos[0], copies)
     for kind, figures in _FIGURES.items():
         for _ in range(pages):
             page, forgery = document(rng, page_shape, figures=figures)
-            yield _Trial(page, {kind: (reposted(page, rng), reposted(forgery.pixels, rng))})
+            yield _CopySet(page, {kind: (reposted(page, rng), reposted(forgery.pixels, rng))})

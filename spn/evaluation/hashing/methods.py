@@ -70,7 +70,7 @@ class Method:
     threshold: float | None = None
 
 
-class Contest:
+class MethodSet:
     """The chosen methods. `model` is the MV-SHPS model, and `originals` fit the wavelet levels."""
 
     def __init__(

@@ -22,7 +22,7 @@ from spn.evaluation.hashing.copies import (
     measure_copies,
     signing_judge,
 )
-from spn.evaluation.hashing.methods import Contest, installed_methods
+from spn.evaluation.hashing.methods import MethodSet, installed_methods
 from spn.evaluation.metrics import Roc
 from spn.evaluation.tables import csv_rows, show_table
 
@@ -74,18 +74,18 @@ def evaluate_hashing(
 
     operations = paper_operations(mild_sharpening=mild_sharpening)
     originals = (pair.read()[0] for pair in calibration)
-    contest = Contest(
+    chosen = MethodSet(
         installed_methods() if methods is None else methods, model, default_model, originals
     )
     log.info("Measuring %d pairs for thresholds and %d for testing", len(calibration), len(test))
-    known = _measure(contest, calibration, operations)
-    distances = _measure(contest, test, operations)
+    known = _measure(chosen, calibration, operations)
+    distances = _measure(chosen, test, operations)
 
     results = {}
     sample = test[0].read()[0]
-    for name, method in contest.methods.items():
+    for name, method in chosen.methods.items():
         threshold = method.threshold or equal_error_threshold(*_by_class(known[name]))
-        size, seconds = contest.cost(name, sample)
+        size, seconds = chosen.cost(name, sample)
         results[name] = _figures(distances[name], threshold, list(operations))
         results[name] |= {
             "bytes": size,
@@ -104,7 +104,7 @@ def evaluate_hashing(
     folder = Path(run_dir)
     folder.mkdir(parents=True, exist_ok=True)
     _show(results, list(operations), f"{len(test)} {'simulated ' * (data is None)}pairs", folder)
-    judges = _judges(contest, results, default_model)
+    judges = _judges(chosen, results, default_model)
     if judges and (reframed_pairs or pages):
         sizes = (1, 1, (300, 400)) if smoke else (reframed_pairs, pages, PAGE_SHAPE)
         found_in_copies = measure_copies(judges, test[: sizes[0]], sizes[1], rng, folder, sizes[2])
@@ -115,8 +115,8 @@ def evaluate_hashing(
     figures.plot_thresholds(distances, thresholds, list(operations), folder / "thresholds.png")
     figures.plot_roc(distances, folder / "roc.png")
     shown = [pair.read() for pair in test[:: -(-len(test) // _PICTURED_PAIRS)]]
-    examples = [(contest.picture(one), contest.picture(other)) for one, other in shown]
-    figures.plot_saliency(examples, contest.mv_shps, folder / "saliency.png")
+    examples = [(chosen.picture(one), chosen.picture(other)) for one, other in shown]
+    figures.plot_saliency(examples, chosen.mv_shps, folder / "saliency.png")
     for name, shares in found_in_copies.items():
         # The peer gives no distance, so its figures stand with those of its library's pHash.
         row, prefix = (name, "") if name in results else ("phash", f"{name}_")
@@ -125,36 +125,36 @@ def evaluate_hashing(
 
 
 def _judges(
-    contest: Contest,
+    chosen: MethodSet,
     results: Mapping[str, Mapping[str, float]],
     default_model: str,
 ) -> dict[str, Judge]:
     """The chosen methods that face reframed copies. The others have no notion of a frame."""
     models = {"default": default_model, "compact": "compact"}
     judges = {name: signing_judge(model) for name, model in models.items() if name in results}
-    if method := contest.methods.get("phash"):
+    if method := chosen.methods.get("phash"):
         limit = results["phash"]["threshold"]
         judges["phash"] = Judge(
-            lambda pixels: method.hash(contest.picture(pixels)),
-            lambda code, pixels: method.distance(code, contest.picture(pixels)) <= limit,
+            lambda pixels: method.hash(chosen.picture(pixels)),
+            lambda code, pixels: method.distance(code, chosen.picture(pixels)) <= limit,
         )
         judges[CROP_RESISTANT] = crop_resistant_judge()
     return judges
 
 
 def _measure(
-    contest: Contest, pairs: Sequence[Pair], operations: Mapping[str, Operation]
+    chosen: MethodSet, pairs: Sequence[Pair], operations: Mapping[str, Operation]
 ) -> dict[str, np.ndarray]:
     """Return each method's (pairs, classes, operations) distances."""
-    distances = {name: np.empty((len(pairs), 2, len(operations))) for name in contest.methods}
+    distances = {name: np.empty((len(pairs), 2, len(operations))) for name in chosen.methods}
     for number, pair in enumerate(pairs):
         photos = pair.read()
-        original = contest.picture(photos[0])
-        codes = {name: method.hash(original) for name, method in contest.methods.items()}
+        original = chosen.picture(photos[0])
+        codes = {name: method.hash(original) for name, method in chosen.methods.items()}
         for label, photo in enumerate(photos):
             for index, operation in enumerate(operations.values()):
-                copy = contest.picture(operation(photo))
-                for name, method in contest.methods.items():
+                copy = chosen.picture(operation(photo))
+                for name, method in chosen.methods.items():
                     distances[name][number, label, index] = method.distance(codes[name], copy)
     return distances
 

@@ -18,19 +18,19 @@ class KeepBest(pl.Callback):
     """Remembers the parameters with the best validation separation.
 
     Args:
-        handover: Where its state is left after fitting, which may happen in other processes.
+        state_file: Where its state is left after fitting, which may happen in other processes.
     """
 
-    def __init__(self, handover: Path) -> None:
-        self.handover, self.validated = handover, False
+    def __init__(self, state_file: Path) -> None:
+        self.state_file, self.validated = state_file, False
         self.figures: dict[str, float] = {}
         self.parameters: dict[str, torch.Tensor] = {}
 
     def on_validation_end(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
         figures, self.validated = _figures(trainer, "val/"), True
-        self.offer(figures | {"step": trainer.global_step}, module.get_submodule("network"))
+        self.consider(figures | {"step": trainer.global_step}, module.get_submodule("network"))
 
-    def offer(self, figures: dict[str, float], network: torch.nn.Module) -> None:
+    def consider(self, figures: dict[str, float], network: torch.nn.Module) -> None:
         """Keep the network's parameters if its figures are the best so far."""
         if not self.figures or figures["val/separation"] > self.figures["val/separation"]:
             self.figures, state = figures, network.state_dict()
@@ -38,7 +38,7 @@ class KeepBest(pl.Callback):
 
     def on_fit_end(self, trainer: pl.Trainer, module: pl.LightningModule) -> None:
         if trainer.is_global_zero:
-            torch.save(self.state_dict() | {"steps": trainer.global_step}, self.handover)
+            torch.save(self.state_dict() | {"steps": trainer.global_step}, self.state_file)
 
     def state_dict(self) -> dict[str, Any]:
         return {"figures": self.figures, "parameters": self.parameters, "validated": self.validated}

@@ -107,10 +107,10 @@ def _fit(
         save_on_train_epoch_end=True,
     )
     with tempfile.TemporaryDirectory() as scratch:
-        handover = Path(scratch, "best.pt")
-        keeper = KeepBest(handover)
+        state_file = Path(scratch, "best.pt")
+        keeper = KeepBest(state_file)
         if start:
-            keeper.offer(start, model.network)
+            keeper.consider(start, model.network)
         callbacks = [keeper, History(folder / HISTORY), last]
         fitter = trainer(callbacks=callbacks, default_root_dir=folder)
         try:
@@ -119,10 +119,10 @@ def _fit(
             if ours := re.search(r"^spn\.errors\.\w+: (.*)", str(error), re.MULTILINE):
                 raise InputError(ours[1]) from error
             raise
-        best = torch.load(handover, weights_only=True)
+        best = torch.load(state_file, weights_only=True)
     keeper.load_state_dict(best)
     if not best["validated"]:  # It stopped before the first validation.
-        keeper.offer(validate(model.network, data) | {"step": best["steps"]}, model.network)
+        keeper.consider(validate(model.network, data) | {"step": best["steps"]}, model.network)
     model.network.load_state_dict(keeper.parameters)
     return keeper.figures, best["steps"]
 

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from hashing.cells.evidence import PLANES
 from hashing.cells.network import LAYERS
+from spn.training.hashes.fitting import HashNetwork
 
 _BATCH = 32
 _FALSE_ALARM_WEIGHT = 3.0
@@ -24,7 +25,7 @@ class Example:
     edited: np.ndarray
 
 
-class CellComparison(nn.Module):
+class CellComparison(HashNetwork):
     """The trainable twin of `hashing.cells.network.edit_logits`."""
 
     def __init__(self, width: int = 20) -> None:
@@ -40,9 +41,6 @@ class CellComparison(nn.Module):
             state = state + update if layer else update
         return self.head(state.movedim(1, -1))[..., 0]
 
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {name: value.contiguous().numpy() for name, value in self.state_dict().items()}
-
 
 def fit_comparison(examples: Iterable[Example], steps: int, seed: int) -> dict[str, np.ndarray]:
     """Train on the examples and return the weights."""
@@ -55,20 +53,17 @@ def fit_comparison(examples: Iterable[Example], steps: int, seed: int) -> dict[s
     sizes = np.array([len(group) for group in groups])
 
     network = CellComparison()
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 6e-3, total_steps=steps)
-    for index in rng.choice(len(groups), steps, p=sizes / sizes.sum()):
+
+    def batch_loss(index: int) -> torch.Tensor:
         batch = [groups[index][pick] for pick in rng.integers(sizes[index], size=_BATCH)]
         evidence = torch.from_numpy(np.stack([example.evidence for example in batch])).float()
         edited = torch.from_numpy(np.stack([example.edited for example in batch])).float()
         # The evidence means the same in a mirror.
         axes = [axis for axis in (-1, -2) if rng.random() < 0.5]
         logits = network(evidence.flip(axes).contiguous(memory_format=torch.channels_last))
-        optimizer.zero_grad()
-        _loss(logits.flatten(1), edited.flip(axes).flatten(1)).backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimizer.step()
-        schedule.step()
+        return _loss(logits.flatten(1), edited.flip(axes).flatten(1))
+
+    network.minimise(map(batch_loss, rng.choice(len(groups), steps, p=sizes / sizes.sum())), steps)
     return network.arrays()
 
 

@@ -12,15 +12,16 @@ from hashing.sketch.hasher import SketchHash
 from hashing.sketch.network import LAYERS
 from hashing.sketch.placement import Placement
 from spn.datasets.edits.originals import Folders, training_sources
+from spn.training.hashes.fitting import HashNetwork
 from spn.training.hashes.recipe import Recipe
-from spn.training.hashes.sketch_examples import Patch, harmless_copy, patches, random_case
+from spn.training.hashes.sketch_examples import Patch, harmless_copy, patches, random_signed_photo
 
 _BATCH, _WIDTH = 48, 16
 _FALSE_ALARM_WEIGHT = 4.0
-_COPIES_A_CASE = 3
+_COPIES_PER_PHOTO = 3
 
 
-class SketchNetwork(nn.Module):
+class SketchNetwork(HashNetwork):
     """The trainable twin of `hashing.sketch.network.edit_logits`."""
 
     def __init__(self) -> None:
@@ -34,9 +35,6 @@ class SketchNetwork(nn.Module):
             update = torch.relu(layer(state))
             state = state + update if index else update
         return self.head(state)[:, 0]
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {name: value.contiguous().numpy() for name, value in self.state_dict().items()}
 
 
 def train_sketch(
@@ -75,9 +73,8 @@ def fit(examples: Sequence[Patch], steps: int, seed: int) -> dict[str, np.ndarra
     torch.manual_seed(seed)
     rng = np.random.default_rng(seed)
     network = SketchNetwork()
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 6e-3, total_steps=steps)
-    for _ in range(steps):
+
+    def batch_loss() -> torch.Tensor:
         batch = [examples[index] for index in rng.integers(len(examples), size=_BATCH)]
         planes, labels = (torch.from_numpy(np.stack(each)) for each in zip(*batch, strict=True))
         # The evidence means the same in a mirror, and on its side.
@@ -86,11 +83,9 @@ def fit(examples: Sequence[Patch], steps: int, seed: int) -> dict[str, np.ndarra
         if rng.random() < 0.5:
             planes, labels = planes.mT, labels.mT
         logits = network(planes.float().contiguous(memory_format=torch.channels_last))
-        optimizer.zero_grad()
-        _loss(logits.flatten(1), labels.flatten(1)).backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimizer.step()
-        schedule.step()
+        return _loss(logits.flatten(1), labels.flatten(1))
+
+    network.minimise((batch_loss() for _ in range(steps)), steps)
     return network.arrays()
 
 
@@ -100,16 +95,16 @@ def harmless_distances(
     """Return the distances of about `count` unedited copies from their originals."""
     rng = np.random.default_rng([seed, 1])
     distances = []
-    for _ in range(count // _COPIES_A_CASE):
-        case = random_case(photos, rng)
-        for _ in range(_COPIES_A_CASE):
-            pixels, matrix = harmless_copy(case.original, rng)
-            distances.append(model.compare(pixels, case.layers, [Placement(matrix)]).distance)
+    for _ in range(count // _COPIES_PER_PHOTO):
+        signed = random_signed_photo(photos, rng)
+        for _ in range(_COPIES_PER_PHOTO):
+            pixels, matrix = harmless_copy(signed.original, rng)
+            distances.append(model.compare(pixels, signed.layers, [Placement(matrix)]).distance)
     return distances
 
 
 def _examples(photos: Sequence[np.ndarray], rng: np.random.Generator) -> Iterable[Patch]:
-    return patches(random_case(photos, rng), rng)
+    return patches(random_signed_photo(photos, rng), rng)
 
 
 def _loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:

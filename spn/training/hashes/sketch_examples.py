@@ -40,7 +40,7 @@ class Patch(NamedTuple):
     labels: np.ndarray
 
 
-def random_case(photos: Sequence[np.ndarray], rng: np.random.Generator) -> SignedPhoto:
+def random_signed_photo(photos: Sequence[np.ndarray], rng: np.random.Generator) -> SignedPhoto:
     """Return a page, a photo large enough for a layer of detail, or a small photo."""
     draw, figures = rng.random(), int(rng.choice([1, 1, 2, 4]))
     forgery: Forgery | None
@@ -97,15 +97,15 @@ def harmless_copy(photo: np.ndarray, rng: np.random.Generator) -> Reframing:
     return Reframing(photo, matrix)
 
 
-def patches(case: SignedPhoto, rng: np.random.Generator) -> Iterator[Patch]:
+def patches(signed: SignedPhoto, rng: np.random.Generator) -> Iterator[Patch]:
     """Yield, from one copy of the forgery, the edit and the untouched places that look worst."""
-    version = case.forgery.pixels if case.forgery else case.original
+    version = signed.forgery.pixels if signed.forgery else signed.original
     pixels, matrix = harmless_copy(version, rng)
     copy = Copy(pixels)
-    placement = refine(case.layers[0].luma, copy.grey, Placement(matrix), FINE).placement
-    change = cv2.subtract(version, case.original, dtype=cv2.CV_32F)
+    placement = refine(signed.layers[0].luma, copy.grey, Placement(matrix), FINE).placement
+    change = cv2.subtract(version, signed.original, dtype=cv2.CV_32F)
     for layer, evidence in zip(
-        case.layers, weigh_layers(case.layers, copy, placement), strict=False
+        signed.layers, weigh_layers(signed.layers, copy, placement), strict=False
     ):
         if min(layer.luma.shape) >= PATCH:
             labels = _labels(change, layer, evidence)
