@@ -1,4 +1,4 @@
-"""Thresholds from measured distances. A distance above the threshold means tampering."""
+"""Choosing thresholds from measured distances. A distance above the threshold means tampering."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""What the short hashes offer, which compare a copy in the frame that was signed."""
+"""The interface of the short hashes, compact and MV-SHPS, which need a copy in the signed frame."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Protocol
@@ -19,7 +19,7 @@ class ChangedBox:
 
 @dataclass(frozen=True)
 class HashComparison:
-    """A copy against a hash.
+    """The outcome of comparing a copy with a hash.
 
     Attributes:
         distance: The copy differs when this exceeds the hasher's threshold.
@@ -40,7 +40,7 @@ class HashComparison:
 
 
 class Hasher(Protocol):
-    """Pixels are upright, (H, W) or (H, W, 3), uint8 or uint16. A key may be empty."""
+    """A short hash of upright pixels, (H, W) or (H, W, 3), uint8 or uint16. A key may be empty."""
 
     least_side: ClassVar[int]  # A photo may be shrunk this far before it is hashed.
 
@@ -50,4 +50,4 @@ class Hasher(Protocol):
     def hash(self, pixels: np.ndarray, key: bytes) -> bytes: ...
 
     def compare(self, pixels: np.ndarray, code: bytes, key: bytes) -> HashComparison:
-        """Raise ValueError if this hasher cannot have made `code`."""
+        """Compare a copy with `code`. Raises ValueError if this hasher cannot have made it."""

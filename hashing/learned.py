@@ -17,10 +17,12 @@ def convolved(planes: np.ndarray, kernels: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class LearnedComparison(ABC):
+    """A small network that reads how a copy differs from a hash, and finds the edited cells."""
+
     weights: Mapping[str, np.ndarray]
     threshold: float
     least_side: ClassVar[int] = 360
-    planes: ClassVar[int]  # Of the evidence that the network reads.
+    planes: ClassVar[int]  # The number of planes of evidence that the network reads.
 
     @abstractmethod
     def logits(self, evidence: np.ndarray) -> np.ndarray:
@@ -28,7 +30,7 @@ class LearnedComparison(ABC):
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        """Raise KeyError or ValueError if the arrays are not a model."""
+        """Build the model. Raises KeyError or ValueError if the arrays are not one."""
         weights = dict(arrays)
         model = cls(weights, weights.pop("threshold").item())
         model.logits(np.zeros((cls.planes, 1, 1), np.float32))

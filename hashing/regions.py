@@ -9,7 +9,10 @@ _MOST_REGIONS = 200
 
 
 def suspect_cells(distances: np.ndarray, threshold: float) -> np.ndarray:
-    """Return the cells that are more likely edited than not. A distance is a softplus of odds."""
+    """Return the cells that are more likely edited than not, or that pass the threshold.
+
+    A distance is log(1 + odds of an edit), so even odds lie at log 2.
+    """
     return distances > min(np.log(2), threshold)
 
 

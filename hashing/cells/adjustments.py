@@ -1,4 +1,4 @@
-"""Explaining residuals by adjustments to the whole picture, which leave its content alone."""
+"""Fitting the harmless adjustments, such as tone and sharpness, that explain a copy's cells."""
 
 import cv2
 import numpy as np
@@ -7,8 +7,10 @@ from hashing.cells.grid import STEP, THUMBNAIL_SIDE, Grid
 from hashing.pixels import RGB_TO_YCC
 
 _ROUNDS = 5
+# The last four effects move the frame.
 _FRAME = slice(-4, None)
-_WIDEST_FRAME_SEARCH = 3.0  # Thumbnail pixels.
+_WIDEST_FRAME_SEARCH = 3.0  # In pixels of the thumbnail.
+# The frame has moved if freeing it leaves less than this share of the squared error.
 _CLEARLY_BETTER = 0.8
 
 
@@ -32,7 +34,8 @@ class Adjustments:
         down, across = np.gradient(grey)
         ramp = np.linspace(-1, 1, THUMBNAIL_SIDE, dtype=np.float32)
         level = colour / 255
-        # Each has a limit, or a new object on a plain ground could pass as extra contrast.
+        # Each effect has a limit. Without one, a new object on a plain ground could be explained as
+        # extra contrast.
         effects_and_limits = [
             (self._values, 0.2),  # contrast
             (chroma, 0.25),  # saturation
@@ -69,7 +72,7 @@ class Adjustments:
         return float(np.abs(amounts[_FRAME]).reshape(2, 2).sum(axis=1).max() / THUMBNAIL_SIDE)
 
     def _fit(self, limits: np.ndarray, correction: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Reweighted ridge regression, in which edited cells get almost no say."""
+        """Fit by reweighted ridge regression, in which edited cells get almost no weight."""
         for _ in range(_ROUNDS):
             residual = STEP * self.residual(correction).ravel()
             trust = 1 / (self._variance * (1 + (residual**2 / (6 * self._variance)) ** 2))

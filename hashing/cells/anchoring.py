@@ -1,4 +1,4 @@
-"""Whether a copy that mismatches still has the signed frame, so that it must have been edited."""
+"""Deciding whether a copy that differs from its hash was edited, or cropped or mirrored."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -10,10 +10,12 @@ from hashing.cells.evidence import CellEvidence
 from hashing.cells.grid import MODULUS, STEP, THUMBNAIL_SIDE, Grid
 from hashing.pixels import RGB_TO_YCC
 
-# Log-odds that unrelated Kodak photos stay under, and that their crops stay under.
+# Unrelated Kodak photos stay under the first log-odds, and crops of the signed photo under the
+# second.
 _BEYOND_CHANCE, _BEYOND_CROPS = 12.5, 80.0
-_SHIFT = 2.0  # Thumbnail pixels. `Adjustments.frame_offset` measures smaller moves.
-_FIT = 0.6  # Steps.
+# The shift to be ruled out, in thumbnail pixels. `Adjustments.frame_offset` measures less.
+_SHIFT = 2.0
+_FIT = 0.6  # A cell fits if it lies within this many quantisation steps, plus a margin for noise.
 _ZOOMS = 0.92, 0.96, 1.025, 1.045, 1.07, 1.11, 1.17
 _CENTRES = np.linspace(0, THUMBNAIL_SIDE - 1, 7)
 
@@ -21,9 +23,10 @@ _CENTRES = np.linspace(0, THUMBNAIL_SIDE - 1, 7)
 def is_anchored(
     thumbnail: np.ndarray, grid: Grid, symbols: np.ndarray, evidence: CellEvidence
 ) -> bool:
-    """Some textured part must fit its stored cells, and better than in any other framing.
+    """Whether the copy has the signed frame, so that any difference must be an edit.
 
-    A crop fits too, around the one point that it leaves in place.
+    Some textured part must fit its stored cells, and fit better than under any trial zoom or mirror
+    image. That comparison is needed because a crop also fits near the one point it leaves in place.
     """
     colour = thumbnail.astype(np.float32, order="C")
     grey = np.tensordot(RGB_TO_YCC[0], colour, 1)

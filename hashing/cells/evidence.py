@@ -1,4 +1,4 @@
-"""What a copy's cells say about the signed photo, once harmless changes are explained away."""
+"""The inputs of the compact hash's network: how a copy differs beyond harmless changes."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,7 @@ class Thumbnails:
 
     Attributes:
         colour: The copy itself.
-        detail: Strength of the finest texture, which compression disturbs most.
+        detail: The strength of the finest texture, which compression disturbs most.
         pits, peaks: Depth of black samples and height of white ones against their neighbours.
             Impulse noise and clipped sharpening move a cell's mean in proportion.
     """
@@ -31,13 +31,15 @@ class Thumbnails:
 
 @dataclass(frozen=True)
 class CellEvidence:
-    """A copy set against the stored symbols.
+    """How a copy's cells differ from the stored symbols.
 
     Attributes:
-        planes: (PLANES, rows, columns) float32 input of the learned comparison. The first three
-            say how far each cell misses its stored level; the others, how much to expect.
+        planes: The network's (PLANES, rows, columns) float32 input. The first three say how far
+            each cell misses its stored level, and the others how large a miss is to be expected
+            there.
         frame_offset: How far an edge of the frame has clearly moved, as a share of the picture.
-        correction, noise: What harmless changes explain in each cell, and what they may leave.
+        correction, noise: For each cell, the part of its difference that harmless changes explain,
+            and the size of what they may leave unexplained.
     """
 
     planes: np.ndarray
@@ -57,6 +59,7 @@ def thumbnails(rgb: np.ndarray) -> Thumbnails:
 
 
 def weigh(copy: Thumbnails, grid: Grid, symbols: np.ndarray) -> CellEvidence:
+    """Measure how a copy differs from the stored `symbols`, beyond harmless changes."""
     colour = copy.colour.astype(np.float32, order="C")
     clipping = [planes.astype(np.float32, order="C") for planes in (copy.pits, copy.peaks)]
     clipped = grid.average(np.add(*clipping).mean(axis=0))
@@ -70,7 +73,7 @@ def weigh(copy: Thumbnails, grid: Grid, symbols: np.ndarray) -> CellEvidence:
     excess = np.maximum(np.abs(residual) - 0.5, 0) * STEP
     surprise = np.log1p(excess / noise)
     brightness = grid.average(colour.mean(axis=0)) / 128 - 1
-    # How noisy this copy is overall, from misses too small to be an edit's.
+    # The copy's overall noise, estimated from misses that are too small to be edits.
     roughness = np.sqrt(np.minimum(excess, 0.5).mean() * 10)
     planes = [
         residual,
@@ -97,6 +100,6 @@ def weigh(copy: Thumbnails, grid: Grid, symbols: np.ndarray) -> CellEvidence:
 
 
 def _colour_edges(colour: np.ndarray) -> np.ndarray:
-    """Chroma is stored coarsely, so it bleeds where it changes fast."""
+    """The strength of colour edges, where JPEG's coarse chroma bleeds."""
     chroma = np.tensordot(RGB_TO_YCC[1:], colour, 1)
     return np.add(*(np.abs(plane - cv2.blur(plane, (7, 7))) for plane in chroma))

@@ -11,7 +11,7 @@ THUMBNAIL_SIDE = 128
 # Stored signatures depend on every value here.
 CODE_BYTES = 144
 MODULUS = 5  # A cell stores its quantised value modulo this.
-STEP = 2.0  # Grey levels.
+STEP = 2.0  # The quantisation step, in grey levels.
 _CAPACITY = int(8 * CODE_BYTES / np.log2(MODULUS))
 _CENTRE, _SURROUND = 0.5, 1.3  # Gaussian widths, in cells.
 _CHROMA_WEIGHT = 0.8
@@ -39,8 +39,9 @@ class Grid:
     def __init__(self, rows: int, key: bytes) -> None:
         self.shape = rows, _CAPACITY // rows
         self.dither = uniform(key, "dither", *self.shape) * MODULUS
-        # Each cell sees one colour axis, so colour costs no bytes. The strides, from the plastic
-        # number, give neighbours very different axes: no hue change hides from them all.
+        # Each cell adds the chroma along one hue to its luma, so colour costs no bytes. The
+        # strides, which come from the plastic number, give neighbours very different hues, so that
+        # any change of colour shows in some of them.
         row, column = np.indices(self.shape)
         angle = 2 * np.pi * (0.754878 * row + 0.569840 * column + uniform(key, "hue", 1))
         self._axes = _CHROMA_WEIGHT * np.stack([np.cos(angle), np.sin(angle)])
@@ -64,7 +65,10 @@ class Grid:
         return np.add(*self.split(self.contrast(rgb_planes)))
 
     def symbols(self, rgb_planes: np.ndarray) -> np.ndarray:
-        """Return what to store. The verifier's own copy supplies the dropped high digits."""
+        """Return each cell's quantised value modulo `MODULUS`, which is all that is stored.
+
+        The verifier holds a near copy of the photo, which tells it the rest of the value.
+        """
         values = self.measure(rgb_planes)
         return np.rint(values / STEP + self.dither).astype(int) % MODULUS
 

@@ -17,7 +17,7 @@ _PREFIX_BYTES = 4
 
 
 class CellHash(LearnedComparison):
-    """A learned model. Its hash is the number of rows, the mean R, G and B, then the cells."""
+    """The compact hash. A code holds the number of rows, the mean R, G and B, then the cells."""
 
     planes = PLANES
 
@@ -46,7 +46,7 @@ class CellHash(LearnedComparison):
         if only_overall:
             distance = float(self.threshold * drift.max())
             regions = (ChangedBox(0.0, 0.0, 1.0, 1.0, distance),)
-        # The mean colour is stored in whole levels, so only a clear tint proves that there was one.
+        # The mean colour is stored in whole levels, so only a clear tint proves a colour original.
         greyed = bool(np.ptp(copy.colour, axis=0).max() <= 1 and np.ptp(colour) > 1)
         anchored = not regions or is_anchored(copy.colour, grid, symbols, evidence)
         return HashComparison(

@@ -34,7 +34,7 @@ _FIRST_SETTINGS = {
 
 @dataclass(frozen=True)
 class MvShps:
-    """A learned model.
+    """A trained MV-SHPS model.
 
     Attributes:
         mean, scale: (FEATURES,) standardisation of the views.
@@ -60,7 +60,7 @@ class MvShps:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        """Raise KeyError or ValueError if the arrays are not a model."""
+        """Build the model. Raises KeyError or ValueError if the arrays are not one."""
         mean, scale, projection = arrays["mean"], arrays["scale"], arrays["projection"]
         if {mean.shape, scale.shape, projection.shape[:-1]} != {(FEATURES,)} or scale.min() <= 0:
             raise ValueError("its arrays do not fit the three views")

@@ -9,7 +9,9 @@ import scipy.linalg
 from hashing.mvshps.views import VIEWS
 
 DIGITS = 64
-_WHITENING_FLOOR = 0.03  # Of a view's mean variance. Directions far below it hold only noise.
+# This share of a view's mean variance is added before whitening, since directions far below it hold
+# only noise.
+_WHITENING_FLOOR = 0.03
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ def standardisation(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def whitening(covariance: np.ndarray) -> np.ndarray:
     """Return the symmetric matrix that gives each view, by itself, unit covariance.
 
-    Without it, orthonormal directions go to brightness and broad shading, which edits hardly move.
+    Without it, the learned directions would be spent on brightness and broad shading, which edits
+    hardly change.
     """
     blocks = []
     for view in VIEWS.values():
@@ -60,7 +63,7 @@ def semi_supervised(labelled: np.ndarray, covariance: np.ndarray, eta: float) ->
 
 
 def discriminant(groups: Sequence[RegionSamples]) -> np.ndarray:
-    """Not in the paper: directions along which edits move most against benign changes."""
+    """The directions in which edits are largest relative to benign changes. Not in the paper."""
     benign, tampered = _difference_moments(groups)
     floor = 1e-3 * np.trace(benign) / len(benign)
     return leading_eigenvectors(tampered, benign + floor * np.eye(len(benign)))

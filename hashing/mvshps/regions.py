@@ -42,8 +42,9 @@ class Description:
 def corners(key: bytes, layout: Layout) -> np.ndarray:
     """Return the (REGIONS, 2) top and left of each region in the LL band.
 
-    `random` is the paper's, and leaves about a third of the picture unseen. `cover` moves nine
-    regions only as far as still hides nothing, and places the tenth freely.
+    `random` is the paper's layout, and leaves about a third of the picture unseen. `cover` lets the
+    key move nine regions only so far that they still cover the picture, and places the tenth
+    freely.
     """
     last = BAND_SIDE - REGION_SIDE
     lowest, highest = np.zeros((REGIONS, 2)), np.full((REGIONS, 2), last)

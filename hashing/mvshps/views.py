@@ -51,7 +51,7 @@ def svd_view(
     `pedestal` is added to the picture. Singular vectors have unit length, so with a low one they
     magnify the noise of a dark square.
     """
-    # Positive blocks have one positive leading pair, even where the photo is black.
+    # The pedestal makes every block positive, even a black one, so its leading vectors are unique.
     vectors = _leading_vectors(np.maximum(pictures, 0) + pedestal, *first)
     order = np.argsort(uniform(PUBLIC_KEY, "svd order", vectors.shape[1]))
     return _leading_vectors(vectors[:, order].mT, *second).reshape(len(pictures), -1)

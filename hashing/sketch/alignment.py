@@ -13,14 +13,15 @@ from hashing.sketch.placement import TURNS, Placement, Shape
 from hashing.sketch.proposals import proposals
 from hashing.sketch.surface import Surface, blurred
 
-# The widths, in cells, of the bands that are aligned in turn. Wide ones pull in from further.
+# The blurs, in cells, at which the fit is run in turn. Wider ones converge from further away.
 COARSE_TO_FINE, FINE = (1.2, 0.5, 0.0), (0.0,)
 _ROUNDS, _FINAL_ROUNDS = 6, 40
-_SETTLED = 0.02  # Cells.
+_SETTLED = 0.02  # A fit has converged when it moves by less than this many cells.
 _FITTED_CELLS = 20_000
 # Rounding to steps of six grey levels leaves this variance in a cell.
 _NOISE = 3.0
-# Unrelated Kodak photos agree in under half as many cells, wherever the search places them.
+# This many agreeing cells prove the same picture. Unrelated Kodak photos reach under half of it,
+# wherever the search places them.
 _CONVINCING_CELLS = 150
 _FEATURELESS_CELLS = 25
 
@@ -42,13 +43,16 @@ def agreement(signed: np.ndarray, copy: np.ndarray, noise: float = _NOISE) -> np
 
 
 def features(signed: np.ndarray, noise: float = _NOISE) -> np.ndarray:
-    """Return, from 0 to 1, how far the structure around each cell stands clear of rounding."""
+    """Return, from 0 to 1, how far the structure around each cell exceeds the rounding noise."""
     return agreement(signed, signed, 4 * noise)
 
 
 @dataclass(frozen=True, eq=False)
 class AlignedCells:
-    """A placement, with the signed cells, the copy's cells there, and which of them it shows."""
+    """The signed cells, and the copy's cells under one placement.
+
+    `visible` marks the cells that the copy shows.
+    """
 
     placement: Placement
     signed: np.ndarray
@@ -79,12 +83,12 @@ class AlignedCells:
 
     @property
     def featureless(self) -> bool:
-        """Whether the signed picture holds too little to be found by."""
+        """Whether the signed picture has too little structure to be located in a copy."""
         return bool(self._features.sum() < _FEATURELESS_CELLS)
 
     @property
     def recognised(self) -> bool:
-        """Whether more agrees than would by chance: much, or half of the little that there is."""
+        """Whether more cells agree than by chance: many, or half of a plain picture's few."""
         enough = np.clip(self._features.sum() / 2, _FEATURELESS_CELLS / 2, _CONVINCING_CELLS)
         return bool(self.matched >= enough)
 
@@ -117,9 +121,9 @@ def align(
         best = max(best, found, key=lambda each: each.matched)
     if not best.recognised:
         return frames[0]
-    # A few rounds tell the guesses apart, but a fit that stops short would look like an edit.
+    # A few rounds suffice to rank the guesses, but an unfinished fit would look like an edit.
     best = refine(luma, grey, best.placement, FINE, _FINAL_ROUNDS)
-    # Where the picture gives little hold, a free fit drifts. It must earn its freedom.
+    # A free fit drifts on a plain picture, so the copy's own frame wins if it fits about as well.
     frame = place(luma, grey, best.placement.nearest_turn())
     drifted = frame.misfit < 1.1 * best.misfit and frame.matched > 0.9 * best.matched
     return frame if drifted and not best.placement.fills(grey.shape) else best
@@ -137,7 +141,7 @@ def refine(
     bands: Sequence[float],
     rounds: int = _ROUNDS,
 ) -> AlignedCells:
-    """Fit an affine map by Gauss-Newton steps, in which cells that differ get almost no say."""
+    """Fit an affine map by Gauss-Newton steps, in which cells that differ get almost no weight."""
     placement = start
     for band in bands:
         surface = Surface(grey, placement.cell_size(luma.shape, grey.shape))
@@ -153,7 +157,7 @@ def refine(
 
 
 def _is_settled(alignment: AlignedCells, copy: Shape) -> bool:
-    """A fit that lands on the very frame of the copy is no coincidence, so it needs less."""
+    """Whether to stop searching. Less agreement is needed if the fit fills the copy's frame."""
     enough = 0.5 if alignment.placement.fills(copy) else 0.85
     return alignment.recognised and alignment.share >= enough
 
@@ -176,7 +180,7 @@ def _read(luma: np.ndarray, surface: Surface, placement: Placement, copy: Shape)
 
 
 def _band(planes: Sequence[np.ndarray], visible: np.ndarray, width: float) -> Sequence[np.ndarray]:
-    """Keep the structure of about this width, judging by visible cells alone."""
+    """Band-pass the planes to structure of about this width, using only the visible cells."""
     mask = visible.astype(np.float32)
     masked = cv2.merge([*(plane * mask for plane in planes), mask + np.float32(1e-6)])
     fine, coarse = blurred(masked, width) if width else masked, blurred(masked, 1.5 + 1.5 * width)
@@ -200,7 +204,8 @@ def _step(
     for _ in range(2):
         residual = signed - gain * copy
         variance = blurred(residual**2, 1.5) + _NOISE / (1 + width) ** 2
-        # The hard edge of a border would pull in spite of its variance, so it loses its say twice.
+        # A border's hard edge would still pull the fit, so cells that differ far more than the
+        # signed picture varies are weighted down a second time.
         weights = now.visible / variance / (1 + variance / (blurred(signed**2, 1.5) + _NOISE)) ** 2
         gain = _gain(signed, copy, weights)
 

@@ -1,4 +1,4 @@
-"""A picture that was cut and then surrounded has a border where its own edge once lay."""
+"""Finding borders that cover the edges of the signed picture, as in a cropped screenshot."""
 
 from dataclasses import replace
 
@@ -28,7 +28,8 @@ def without_borders(alignment: AlignedCells, grey: np.ndarray) -> Placement:
     )
     foreign = _foreign(alignment).repeat(_LINES_A_CELL, 0).repeat(_LINES_A_CELL, 1)
     left = top = right = bottom = 0.0
-    # A line also crosses the borders beside it. Once those are known, less of it need differ.
+    # Each line also crosses the two borders at its ends. The second round leaves those out, and can
+    # then ask that less of the line differs.
     for share in _FOREIGN_SHARES:
         across, down = (np.arange(n) / n for n in (columns, rows))
         between = (across >= left) & (across <= 1 - right), (down >= top) & (down <= 1 - bottom)
@@ -43,7 +44,7 @@ def without_borders(alignment: AlignedCells, grey: np.ndarray) -> Placement:
 
 
 def _foreign(alignment: AlignedCells) -> np.ndarray:
-    """Return the cells that differ by more than the change of tone that agreeing cells show."""
+    """Return the cells that still differ after the change of tone in agreeing cells is removed."""
     weights = np.sqrt(alignment.agreement.ravel() + 1e-6)
     terms = np.stack([alignment.copy.ravel(), np.ones(weights.size)], axis=1)
     differences = (alignment.signed - alignment.copy).ravel()

@@ -31,7 +31,8 @@ def encode(rgb: np.ndarray, budget: int = MOST_BYTES, shape: Shape | None = None
         shape: The picture's full size, if `rgb` was decoded at a reduced one.
     """
     shape = shape or rgb.shape
-    for halvings in range(5):  # Only wild noise needs a second round.
+    # Only a very noisy picture exceeds the budget, and needs coarser cells.
+    for halvings in range(5):
         luma, chroma = luma_and_chroma(rgb, grid_for(shape, BASE_CELLS >> halvings))
         base = np.rint(luma.clip(0, 255) / _LUMA_STEP)
         colour = np.vstack(cv2.split(np.rint(chroma.clip(-128, 128) / _CHROMA_STEP)))
@@ -73,13 +74,14 @@ def icons(stored: bytes) -> np.ndarray:
 
 
 def _icon(luma: np.ndarray) -> bytes:
-    """An index reads these from many thousand sketches, so they need no decoder."""
+    """A 16 x 16 picture of 4 bits a cell, uncompressed so that an index can read thousands fast."""
     icon = measure(luma, (ICON_SIDE, ICON_SIDE))
     levels = np.rint(15 * (icon - icon.min()) / max(np.ptp(icon), 1)).astype(np.uint8).ravel()
     return (levels[::2] << 4 | levels[1::2]).tobytes()
 
 
 def _expected(base: np.ndarray, grid: Shape) -> np.ndarray:
+    """The base layer enlarged to a finer grid. Detail is stored as the difference from it."""
     return cv2.resize(base * _LUMA_STEP, grid[1::-1], interpolation=cv2.INTER_LINEAR)
 
 

@@ -1,4 +1,4 @@
-"""What a copy says about one layer, once changes to the whole picture are explained away."""
+"""The inputs of the sketch's network: how a copy differs, once global changes are fitted."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,12 +17,14 @@ PLANES = 21
 _ROUNDS = 6
 _FITTED_CELLS = 6000
 _CHROMA_TOLERANCE = 2.0
-_FEW_SHAPES = 100  # Cells. A share of fewer says little.
+# In cells. It is added to a denominator, so that a few lost shapes give no large share.
+_FEW_SHAPES = 100
 _CLIPPED_LEVEL, _BLACK_LEVEL = 25, 8
 _COLOUR_MISS = 0.2
 _INSIDE_WEIGHT = 0.3
 
-Effect = tuple[np.ndarray, float]  # How it moves each cell, and the spread of its usual amount.
+# A harmless change: how it moves each cell, and the standard deviation of its usual amount.
+Effect = tuple[np.ndarray, float]
 
 
 class Copy:
@@ -52,17 +54,17 @@ class Copy:
 
 @dataclass(frozen=True, eq=False)
 class LayerEvidence:
-    """A copy set against a layer.
+    """How a copy differs from one layer of a sketch.
 
     Attributes:
         planes: (PLANES, rows, columns) float32 input of the learned comparison.
         visible: The cells that the copy shows. The planes are zero elsewhere.
-        suspect: The visible cells near one that lies clearly outside its tolerance. Elsewhere the
-            copy may be the very picture that was signed, whatever the network makes of it.
+        suspect: The visible cells near one that lies clearly outside its tolerance. Only these can
+            be flagged, since elsewhere the copy may be exactly the picture that was signed.
         clipped: The cells in which the copy is partly white, or black.
         blur: How much blurrier the copy is, as the width of a Gaussian in cells.
         shapes_lost: The share of the signed structure that the copy does not show.
-        tone_change, colour_change: The RMS of what was explained away, in grey levels.
+        tone_change, colour_change: The RMS of the fitted global changes, in grey levels.
         greyed: Whether the copy has lost the colours of the signed picture.
     """
 
@@ -78,6 +80,7 @@ class LayerEvidence:
 
 
 def weigh(layer: Layer, copy: Copy, placement: Placement) -> LayerEvidence:
+    """Measure how an aligned copy differs from a layer, beyond what global changes explain."""
     grid, matrix = layer.luma.shape, placement.matrix
     cell, visible = (
         placement.cell_size(grid, copy.rgb.shape),
@@ -125,7 +128,7 @@ def weigh(layer: Layer, copy: Copy, placement: Placement) -> LayerEvidence:
         ycc = (halved(cv2.transform(cells(x), RGB_TO_YCC)) for x in (copy.rgb, *copy.clipping))
         colour, colour_change, greyed = _colour(layer.chroma, visible, trust, *ycc)
 
-    # How noisy this copy is overall, from misses too small to be an edit's.
+    # The copy's overall noise, estimated from misses that are too small to be edits.
     roughness = np.sqrt(_mean(np.minimum(np.abs(excess), 2), visible))
     planes = [
         np.arcsinh(residual / layer.tolerance),

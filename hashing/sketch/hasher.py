@@ -18,21 +18,23 @@ from hashing.sketch.placement import Placement
 
 # A copy with fewer pixels than this across a cell does not resolve that layer.
 LEAST_PIXELS_A_CELL = 1.3
-_CALIBRATED_CELLS = 15_000  # In the layers that set the threshold.
-_MOST_BLUR = 0.55  # Cells. Beyond it a layer differs wherever it has detail, edited or not.
+_CALIBRATED_CELLS = 15_000  # The number of cells in the sketches on which the threshold was set.
+# In cells. A blurrier copy differs from a layer wherever that has detail, edited or not.
+_MOST_BLUR = 0.55
 _WIDESPREAD_SHARE, _STRAY_SHARE = 0.3, 0.1
 _SCATTERED_PATCHES, _SAME_SHAPES = 12, 0.7
 
 
 @dataclass(frozen=True, eq=False)
 class SketchComparison:
-    """A copy against a sketch.
+    """The outcome of comparing a copy with a sketch.
 
     Attributes:
         distance: The visible content differs when this exceeds the model's threshold.
         regions: Where it differs, worst first, in fractions of the signed picture.
         changed: Which cells of the base layer differ.
-        alignment: Of the base layer. If the picture was not recognised, it is the copy's frame.
+        alignment: That of the base layer. If the picture was not recognised, it is the copy's
+            frame.
         base: The evidence of the base layer, which measures changes to the whole picture.
         shapes_lost: The largest share of any layer's structure that the copy does not show.
         resolution: The copy's pixels across a cell of the base layer.
@@ -126,7 +128,8 @@ def weigh_layers(
             place(layer.luma, copy.grey, placement),
             refine(layer.luma, copy.grey, placement, FINE),
         )
-        # A finer fit must not open a margin that the verdict would know nothing of.
+        # The verdict knows only the base layer's placement, so a finer fit is used only if it
+        # agrees on whether the copy was cropped.
         same_frame = fine.placement.fills(copy.rgb.shape) == placement.fills(copy.rgb.shape)
         if same_frame and fine.misfit < rough.misfit:
             placement = fine.placement

@@ -10,20 +10,20 @@ from hashing.sketch.coding import ICON_SIDE
 from hashing.sketch.placement import FRAME, TURNS, Box, Placement, onto
 from hashing.sketch.surface import WIDTH
 
-# A picture is known by the lowest cosine terms of its middle, which most crops keep.
+# A picture is indexed by the lowest cosine terms of its middle, which most crops keep.
 _MIDDLE, _TERMS = (0.2, 0.8), 6
 _SIDE = 96
 # The shares that may have been cut off each side.
 _CUTS, _DEEP_CUTS = (0.0, 0.05, 0.1, 0.15), (0.0, 0.07, 0.14, 0.21, 0.28, 0.35)
-_BLOCK = 2048  # The scores of so many sketches stay in the processor's cache.
+_BLOCK = 2048  # Sketches are scored in blocks of this many, which fit into the cache.
 _GROUND_LEVELS = 5
-_LEAST_INSET = 0.04  # Of the copy's area.
+_LEAST_INSET = 0.04  # The smallest picture that is looked for, as a share of the copy's area.
 
 Guess = tuple[int, Placement]
 
 
 class SketchIndex:
-    """Searches by one matrix product: every sketch against every guess at the copy's framing."""
+    """Ranks all sketches against all guesses at a copy's framing, in one matrix product."""
 
     def __init__(self, icons: np.ndarray) -> None:
         """Take (n, ICON_SIDE, ICON_SIDE) from `coding.icons`."""
@@ -99,7 +99,7 @@ def _cosines() -> np.ndarray:
 
 
 def _unit(terms: np.ndarray) -> np.ndarray:
-    """Weigh terms by frequency, so that the fall from sky to ground does not decide alone."""
+    """Scale to unit length. High frequencies are raised, or sky over ground would dominate."""
     weighted = terms * np.hypot(*np.indices((_TERMS, _TERMS), np.float32)).ravel()
     return weighted / (np.linalg.norm(weighted, axis=1, keepdims=True) + np.float32(1e-6))
 

@@ -10,8 +10,8 @@ from hashing.sketch.placement import Shape
 from hashing.sketch.surface import halved, measure
 
 BASE_CELLS = 4000
-_LEAST_CELL = 3.0  # Pixels.
-_LONGEST_SIDE = 1024  # Cells.
+_LEAST_CELL = 3.0  # The smallest side of a cell, in pixels.
+_LONGEST_SIDE = 1024  # The most cells along one side.
 _ORIGINAL_CELLS = 1_500_000
 # No two resizers agree more closely than this, in grey levels.
 _ORIGINAL_TOLERANCE = 2.0

@@ -9,7 +9,7 @@ Shape = tuple[int, ...]
 Box = tuple[float, float, float, float]  # Left, top, right and bottom, in fractions of a picture.
 
 FRAME: Box = (0.0, 0.0, 1.0, 1.0)
-# Resizers disagree by this share of a side, or by a pixel, on where the frame lies.
+# Two frames count as the same within this share of a side, or a pixel, since resizers differ.
 _FRAME_TOLERANCE = 0.004
 # A cell's Gaussian reaches this far, in cells. Nearer to a cut edge it would see other pixels.
 _REACH = 1.25
@@ -56,7 +56,7 @@ class Placement:
 
     Attributes:
         matrix: Takes (x, y, 1) in fractions of the signed picture to fractions of the copy.
-        uncovered: The part of the signed picture that no border of the copy lies over.
+        uncovered: The part of the signed picture that is not hidden by a border in the copy.
     """
 
     matrix: np.ndarray

@@ -9,10 +9,10 @@ from hashing.sketch.layers import grid_for
 from hashing.sketch.placement import TURNS, Placement, from_indices, onto
 from hashing.sketch.surface import blurred, measure, shrunk
 
-# The copy's side over that of the signed picture in it: from a deep crop to a wide screenshot.
+# The range of the copy's side divided by the signed picture's: from a deep crop to a screenshot.
 _LEAST_EXTENT, _MOST_EXTENT = 0.35, 4.2
 _PROPOSALS = 4
-_WIDEST_SEARCH = 400  # Cells.
+_WIDEST_SEARCH = 400  # The most cells along one side of the copy during the search.
 _SIGNED_SIDE, _KEYPOINT_SIDE = 320, 640
 
 
@@ -78,7 +78,7 @@ def _turned(cells: np.ndarray, turn: np.ndarray) -> np.ndarray:
 
 
 def _texture(cells: np.ndarray) -> np.ndarray:
-    """Local contrast at even strength, so that one hard edge cannot outvote the picture."""
+    """Local contrast, normalised so that one hard edge cannot outweigh the rest of the picture."""
     contrast = blurred(cells, 0.6) - blurred(cells, 1.6)
     return contrast / np.sqrt(blurred(contrast**2, 2) + 1)
 

@@ -7,7 +7,8 @@ from hashing.sketch.placement import Shape, from_indices
 
 # A cell is a Gaussian mean of this width, in cells. Stored signatures depend on it.
 WIDTH = 0.42
-# Wider cells than the first number of pixels are shrunk to the second, to bound the blur's cost.
+# If cells are wider than the first number of pixels, the picture is shrunk until they have the
+# second, which bounds the cost of the blur.
 _WIDEST, _SHRUNK = 7.0, 4.0
 
 

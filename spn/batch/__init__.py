@@ -1,4 +1,4 @@
-"""One question put to many files: streamed, resumable, here or on Dask, ending in a report."""
+"""Running one command on many files: streamed, resumable, locally or on Dask, with a report."""
 
 import lazy_loader
 

@@ -19,7 +19,7 @@ from spn.report.pictures import GALLERY_SIDE, thumbnail
 from spn.report.text import Row
 from spn.storage import file_digest
 
-MOST_PER_SIDE = 6  # Thumbnails, which fill one row.
+MOST_PER_SIDE = 6  # The number of thumbnails shown for each side. They fill one row.
 
 
 def report_enrolment(
@@ -52,13 +52,14 @@ def report_enrolment(
 def report_comparison(
     paperwork: Paperwork, sides: Sequence[Inputs], result: Comparison, arguments: list[str]
 ) -> None:
-    """`sides` are A and B, each of one path."""
+    """Write the report of `compare`. `sides` are the inputs A and B, each from one path."""
     summaries: list[Row] = []
     exhibits, stored = {}, {}
     for letter, side in zip("AB", sides, strict=True):
         for number, file in enumerate(side.files):
             row = {"file": str(file), "sha256": file_digest(file), "reason": "", "side": letter}
-            # A match puts both sides in one group, whose files should then name one model.
+            # A match puts both sides in one group, so the report checks that their files name one
+            # model.
             group = 0 if result.verdict == "match" else None
             summaries.append(row | {"verdict": f"side_{letter}", "group": group})
             if file.suffix.lower() == SUFFIX and file in side.paths:

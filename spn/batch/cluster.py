@@ -1,4 +1,4 @@
-"""`cluster`, as a job."""
+"""`cluster` as a batch job."""
 
 import functools
 from collections.abc import Sequence
@@ -46,7 +46,7 @@ class ClusterJob(Job):
         return [Path(self.extractor)] if self._extractor.name != self.extractor else []
 
     def check_outputs(self, *, force: bool) -> list[Path]:
-        """How many groups there will be is not known yet, so every name of one must be free."""
+        """Check every file name that a group could get, since their number is not yet known."""
         if self.enroll is None:
             return []
         folder = Path(self.enroll)
@@ -73,7 +73,10 @@ class ClusterJob(Job):
         return Path(self.enroll or "") / f"group-{group}{SUFFIX}"
 
     def _write_camera(self, found: Clustering, group: int, force: bool) -> Row:
-        """What the rows of the group say of it. One that fails does not stop the others."""
+        """Save one group's camera, and return the fields that its photos' rows get.
+
+        If the group gives no fingerprint, its rows get the error and the other groups go on.
+        """
         try:
             camera = found.camera(group)
         except InputError as error:

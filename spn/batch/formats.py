@@ -1,4 +1,4 @@
-"""Rows as JSON lines and as CSV."""
+"""Writing a batch's results as JSON lines or as CSV."""
 
 import csv
 import io
@@ -18,14 +18,14 @@ RESULTS = beginning("a results file", rb'(\xef\xbb\xbf)?"?file"?[,;]"?sha256|\{"
 
 
 def flat(job: Job, row: Row) -> Row:
-    """`file`, and either `error` or `sha256` and the job's columns."""
+    """A row without nested values: `file`, and either `error` or `sha256` and the job's columns."""
     if "error" in row:
         return row
     return {"file": row["file"], "sha256": row["sha256"], **job.summary(row)}
 
 
 class JsonLines:
-    """Whole rows, in ASCII."""
+    """Writes each whole row as one line of JSON, in ASCII."""
 
     header = ""
 
@@ -34,7 +34,7 @@ class JsonLines:
 
 
 class Csv:
-    """Flat rows, one to a line, which a spreadsheet takes for data and never for formulas."""
+    """Writes each `flat` row as one line, escaped so that a spreadsheet never runs a formula."""
 
     def __init__(self, job: Job) -> None:
         self._job, self._columns = job, ("file", "sha256", *job.columns, "error", "format")

@@ -1,4 +1,4 @@
-"""`identify`, as a job."""
+"""`identify` as a batch job."""
 
 import functools
 from collections.abc import Iterable

@@ -31,7 +31,7 @@ class Inputs:
     Attributes:
         files: In the order of the paths, each folder sorted.
         failures: A row for each path that holds nothing to read.
-        passed_over: Every other entry of the folders.
+        passed_over: The other entries of the folders, each with the reason why it is not read.
     """
 
     def __init__(
@@ -47,8 +47,9 @@ class Inputs:
 
         Args:
             also_read: Files that the work depends on, which no output may replace.
-            suffixes: Of further files that count as inputs.
-            maps: Where this batch draws. What it drew there before is no evidence.
+            suffixes: The suffixes of further files that count as inputs.
+            maps: The places where this batch writes its maps. Maps found there are not taken for
+                photos.
         """
         self.paths, self._named = paths, set(paths)
         self._also_read = [str(entry) for entry in also_read if entry]
@@ -70,18 +71,22 @@ class Inputs:
                 self.failures.append(failure(path, f"{path} holds no {what}"))
 
     def name(self, file: Path) -> Path:
-        """A photo's place below the folder that was named, or else its name."""
+        """A photo's path relative to the folder that the user named, or else its file name."""
         folders = (folder for folder in reversed(file.parents) if folder in self._named)
         return file.relative_to(next(folders, file.parent))
 
     def protect(self, output: Path) -> None:
-        """Evidence, keys and models are read-only, even under `--force`."""
+        """Refuse an output that is an input. Even `--force` never replaces evidence or keys."""
         inputs = filter(os.path.exists, [*map(str, self.files), *self._also_read])
         if output.exists() and any(map(output.samefile, inputs)):
             raise OutputError(f"{output} is one of the inputs, so it will not be replaced")
 
     def destinations(self, output: Path | None, suffix: str) -> Callable[[Path], Path | None]:
-        """One named photo goes to the file `output`; others to a folder that mirrors theirs."""
+        """Return a function from each input to the path of its output, or None without `output`.
+
+        If a single photo was named, `output` is that path. Otherwise it is a folder, which mirrors
+        the input folders.
+        """
         if output is None:
             return lambda _: None
         if len(self.paths) == 1 and not self.paths[0].is_dir() and not output.is_dir():

@@ -1,4 +1,4 @@
-"""What a batch asks of each file."""
+"""The interface between a batch and the command that it runs on each file."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ class Request(NamedTuple):
     """One file to analyse.
 
     Attributes:
-        name: Its place below the folder that was named.
+        name: Its path relative to the folder that the user named.
         draw: Whether the picture of `-o` is wanted.
         illustrate: Whether a report's pictures are wanted.
         with_probability: Whether the map of `--probability` is wanted.
@@ -33,7 +33,7 @@ class Request(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """A file's row, and the PNGs and the exhibit if they were requested."""
+    """A file's result row, and any pictures that its `Request` asked for."""
 
     row: Row
     drawing: bytes = b""
@@ -43,7 +43,10 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Job(ABC):
-    """Holds only paths and options, so that it can be sent to a worker, which loads them itself.
+    """One command with its options.
+
+    A job's fields are only paths and options, so that it can be sent to a Dask worker. The worker
+    loads the cameras or signatures itself.
 
     Attributes:
         command: The subcommand of `spn`, and the name of the report's template.
@@ -63,19 +66,19 @@ class Job(ABC):
 
     @abstractmethod
     def load(self) -> list[Path]:
-        """Read and check all that every answer needs, and name the files that it came from."""
+        """Load and check the cameras, signatures or models, and return the files they came from."""
 
     @abstractmethod
     def analyse(self, request: Request, progress: Progress | None) -> Outcome:
-        """The result's fields, without `file`."""
+        """Analyse one file. The row holds the result's fields; `attempt` adds `file`."""
 
     @abstractmethod
     def arguments(self) -> list[str]:
-        """The command-line options that ask this question, with defaults spelled out."""
+        """The command-line options that repeat this job, with the defaults spelled out."""
 
     @abstractmethod
     def settings(self) -> dict[str, str]:
-        """What decides the answers, apart from `sources`. Never a path or a secret."""
+        """The settings on which the answers depend, apart from `sources`. No paths or secrets."""
 
     @property
     @abstractmethod
@@ -104,7 +107,10 @@ class Job(ABC):
         return {column: row[column] for column in self.columns}
 
     def identity(self) -> dict[str, str]:
-        """Equal exactly when two jobs give the same answers, wherever their files lie."""
+        """Values that are equal exactly when two jobs give the same answers.
+
+        They hold digests and not paths, so resuming and workers can check them on any machine.
+        """
         from importlib.metadata import version
 
         digests = json.dumps(sorted({source.sha256 for source in self.sources}))
@@ -116,7 +122,7 @@ class Job(ABC):
         }
 
     def attempt(self, request: Request, progress: Progress | None = None) -> Outcome:
-        """`analyse`, with any failure as a row: one odd file must not end a night's work."""
+        """Call `analyse`, and turn any failure into a row, so that one file never ends a batch."""
         try:
             outcome = self.analyse(request, progress)
         except SpnError as error:
@@ -124,6 +130,6 @@ class Job(ABC):
         except Exception as error:
             cause = f"{request.file} could not be analysed: {type(error).__name__}: {error}"
             return Outcome(failure(request.file, cause))
-        # Through JSON, so that a row is the same whether it is fresh or resumed.
+        # The row goes through JSON, so that a fresh one equals one that is read back on resuming.
         row = json.loads(json.dumps({"file": str(request.file), **outcome.row}))
         return outcome._replace(row=row)

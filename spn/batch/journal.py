@@ -36,7 +36,7 @@ class Journal:
         self._path, self._file, self._database, self._form = path, file, database, form
 
     def rows(self) -> Iterator[Row]:
-        """Those recorded so far, oldest first."""
+        """The rows recorded so far, oldest first."""
         with _explained(self._path):
             for (text,) in self._database.execute("SELECT row FROM rows ORDER BY number"):
                 yield json.loads(text)
@@ -50,7 +50,10 @@ class Journal:
 
     @contextmanager
     def working_on(self, file: Path) -> Iterator[int]:
-        """Leave a mark that stays only if the process dies. Gives the marks of earlier runs."""
+        """Record that `file` is being analysed, and yield how many earlier runs died on it.
+
+        The record is removed on the way out, so it only stays if the process dies.
+        """
         name = (json.dumps(str(file)),)
         with _explained(self._path), self._database as database:
             deaths = database.execute("SELECT 1 FROM started WHERE file = ?", name).fetchall()
@@ -74,7 +77,7 @@ class Journal:
         self._write_out()
 
     def resume(self, identity: dict[str, str]) -> None:
-        """Keep the rows that still hold. Failures are dropped, to be tried again."""
+        """Keep the rows whose files are unchanged. Failures are dropped, to be tried again."""
         (version,) = self._database.execute("PRAGMA user_version").fetchone()
         if not version and not self._path.stat().st_size:
             return self.restart(identity)
@@ -92,7 +95,8 @@ class Journal:
             for number, row in self._database.execute("SELECT number, row FROM rows")
             if not _still_holds(json.loads(row))
         ]
-        # Emptied first, so that at every moment the results are the start of what is recorded.
+        # The results are emptied first, so that they are a prefix of the database's rows even if
+        # the process dies here.
         self._file.truncate(0)
         with self._database:
             self._database.executemany("DELETE FROM rows WHERE number = ?", stale)
@@ -108,7 +112,7 @@ class Journal:
         self._file.flush()
 
     def _check_unedited(self) -> None:
-        """Notes that someone added to the results must not be written over."""
+        """Refuse to go on if someone has edited the results, which resuming would overwrite."""
         self._file.seek(0)
         # A power cut can leave zeros where the last lines were to go.
         intact = all(
@@ -126,7 +130,8 @@ def open_journal(
 ) -> Iterator[Journal]:
     """Start or resume a results file, and keep other runs out of it."""
     form, progress = format_of(path, job), progress_file(path)
-    # Resuming checks the results against the progress file, even if they end within a line.
+    # On resuming, the file is checked against the progress file and not by how it begins, since it
+    # may have been cut off within its first line.
     check_writable(path, force=True, kind=None if resume else RESULTS)
     if not (resume or force) and (path.exists() or progress.exists()):
         advice = "--resume to continue that batch, or " * job.divisible
@@ -150,7 +155,10 @@ def open_journal(
 
 
 def _still_holds(row: Row) -> bool:
-    """By content, since a file's size and time prove nothing. One that is gone keeps its row."""
+    """Whether a recorded row can be kept: it is no failure, and its file is unchanged or gone.
+
+    Files are compared by digest, since another file can have the same size and time.
+    """
     file = Path(row["file"])
     try:
         return "error" not in row and (
@@ -162,6 +170,7 @@ def _still_holds(row: Row) -> bool:
 
 @contextmanager
 def _explained(path: Path) -> Iterator[None]:
+    """Turn errors of the file system and of SQLite into errors for the user."""
     try:
         yield
     except OSError as error:

@@ -1,4 +1,4 @@
-"""`localize`, as a job."""
+"""`localize` as a batch job."""
 
 import functools
 from dataclasses import asdict, dataclass, replace

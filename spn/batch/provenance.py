@@ -1,4 +1,4 @@
-"""What a report says about the run behind it."""
+"""What a report records about how it was made: the command, the remarks and the digests."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -16,7 +16,7 @@ from spn.storage import file_digest
 def command_line(
     command: str, paths: Iterable[Path], arguments: Iterable[str], options: Mapping[str, object]
 ) -> list[str]:
-    """The words that run a command, also when it was started from Python."""
+    """The words of the `spn` command that repeats a run, even one started from Python."""
     # A name that starts with a dash would be taken for an option.
     words = ["spn", command, *(f"./{p}" if str(p).startswith("-") else str(p) for p in paths)]
     words += arguments
@@ -27,7 +27,7 @@ def command_line(
 
 
 def remarks_on(resumed: int, scheduler: str | None) -> list[str]:
-    """How the batch was run, where that is not the plain way."""
+    """Sentences for the report, if the batch was resumed or ran on Dask."""
     remarks = []
     if resumed:
         remarks.append(f"{resumed} of the results come from an earlier run with these settings.")
@@ -39,7 +39,7 @@ def remarks_on(resumed: int, scheduler: str | None) -> list[str]:
 
 
 def metadata_by_file(files: Iterable[object]) -> dict[str, Metadata]:
-    """Clips, and files that cannot be read, have none."""
+    """The metadata of each photo. Clips, and files that cannot be read, are left out."""
     found = {}
     for file in map(str, files):
         with suppress(SpnError):
@@ -48,7 +48,10 @@ def metadata_by_file(files: Iterable[object]) -> dict[str, Metadata]:
 
 
 def with_digest(summary: Row) -> Row:
-    """A damaged photo is evidence too. Other files are not hashed, since one may be a key."""
+    """Add the SHA-256 to the row of a photo or clip that failed, since it is evidence too.
+
+    Other files that failed are not hashed, since one of them might be a secret key.
+    """
     file = Path(summary["file"])
     with suppress(SpnError, OSError):
         if (

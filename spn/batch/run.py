@@ -1,4 +1,4 @@
-"""A batch from start to end."""
+"""Running a batch: checking its options, analysing each file, and writing the outputs."""
 
 import functools
 from collections import Counter
@@ -21,7 +21,10 @@ from spn.report.selection import most_pictured, pictured
 from spn.report.text import Row
 from spn.storage import StrPath, check_writable, write_atomically
 
-MOST_DEATHS = 3  # Or a file that crashes a decoder, or exhausts memory, would end every resume.
+# A file is skipped after this many runs have died on it. Otherwise one that crashes a decoder, or
+# exhausts the memory, would end every resumed run.
+MOST_DEATHS = 3
+# The options that the command in a report repeats.
 _REPEATED = ("output", "probability", "results", "resume", "scheduler")
 
 Stages = Callable[[str, int, int], None]
@@ -85,10 +88,10 @@ class BatchRun:
 
 
 class _Execution:
-    """Everything is checked, and nothing analysed, on construction."""
+    """One run of a `BatchRun`. The constructor checks everything, and `rows` does the work."""
 
     def __init__(self, batch: BatchRun, resources: ExitStack, progress: Stages) -> None:
-        # A fresh job, since what an earlier run loaded into it may have changed on disk.
+        # The job is copied, which drops what an earlier run cached: the files may have changed.
         self.batch, self.job, self.progress = batch, replace(batch.job), progress
         self.paperwork = Paperwork(
             batch.report, batch.case, batch.note, batch.hide_photos, batch.force
@@ -107,7 +110,7 @@ class _Execution:
         self.summaries: list[Row] = []
         self.exhibits: dict[str, Exhibit] = {}
         self.resumed = 0
-        # Hashed now, so that a report names the files that were used, whatever happens to them.
+        # These are hashed now, so that the report names what was used even if the files change.
         self.sources = self.job.sources if batch.report else []
 
         self.runner: Runner = self._here
@@ -158,7 +161,7 @@ class _Execution:
         for row in self.inputs.failures:
             yield self._recorded(row)
 
-        # A large batch is illustrated afterwards, when it is known which files matter.
+        # A large batch gets its pictures afterwards, when it is known which files matter.
         illustrate = bool(self.batch.report) and len(self.inputs.files) <= most_pictured(
             self.job.command
         )
@@ -223,7 +226,8 @@ class _Execution:
     def _saved(self, drawing: bytes, target: Path | None) -> str | None:
         if not target:
             return None
-        # A run can be killed between a drawing and its row.
+        # A run can be killed after writing a map and before its row. Resuming may replace that map,
+        # but only with an identical one.
         png = marked(drawing)
         drawn = self.batch.resume and target.is_file() and target.read_bytes() == png
         write_atomically(target, png, force=self.batch.force or drawn, kind=MAP)

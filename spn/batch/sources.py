@@ -10,7 +10,7 @@ from spn.storage import file_digest
 
 
 def camera_sources(cameras: Mapping[Path, Camera]) -> list[Source]:
-    """Each camera file, and then the networks in them."""
+    """Describe each camera file, and then the networks that those cameras hold."""
     files = [
         Source(
             "Camera",
@@ -25,7 +25,7 @@ def camera_sources(cameras: Mapping[Path, Camera]) -> list[Source]:
 
 
 def network_sources(extractors: Iterable[Extractor]) -> list[Source]:
-    """Each different network. The wavelet filter has no weights."""
+    """Describe each distinct network. The wavelet filter has no weights, and is left out."""
     networks = {each.weights.digest: each for each in extractors if each.weights}
     return [
         Source(

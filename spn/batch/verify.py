@@ -1,4 +1,4 @@
-"""`verify`, as a job."""
+"""`verify` as a batch job."""
 
 import functools
 from collections import defaultdict
@@ -79,7 +79,7 @@ class VerifyJob(Job):
 
     @functools.cached_property
     def _by_stem(self) -> dict[Path, list[Path]]:
-        """In a folder, a photo's signature has its name, whichever format the copy was saved in."""
+        """The folder's signatures by photo name, less its suffix: a copy's format may differ."""
         found = defaultdict(list)
         if self._path and not self._only:
             for file in list_files([self._path], {SUFFIX}, "signatures"):
@@ -115,7 +115,7 @@ class VerifyJob(Job):
         return [word for name, value in options.items() if value for word in (name, str(value))]
 
     def settings(self) -> dict[str, str]:
-        # No trace of the key is needed: under any other, a signature gives an error and no result.
+        # The secret key need not be recorded: with a wrong one, a signature gives only an error.
         if self._key.public:
             return {"public key": fingerprint(self._key.public)}
         return {"secret key": "used, and not recorded" if self._key.secret else "none"}
@@ -146,7 +146,7 @@ class VerifyJob(Job):
         return [file for files in self._by_stem.values() for file in files]
 
     def _from_folder(self, copy: Appearance, name: Path) -> Verification:
-        """The signature of the same name decides, unless it belongs to another picture."""
+        """Use the signature with the copy's name, or search by content if that does not fit."""
         alike = self._by_stem.get(name.with_suffix(""), [])
         named = [file for file in alike if file.stem == name.name] or alike
         if len(named) != 1:
@@ -159,5 +159,5 @@ class VerifyJob(Job):
 
 
 def _absolute(path: StrPath | None) -> StrPath | None:
-    """The name of a shipped model stays as it is."""
+    """Make a path absolute. The name of a shipped model is no path, and stays as it is."""
     return Path(path).absolute() if path and Path(path).exists() else path

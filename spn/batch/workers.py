@@ -17,14 +17,18 @@ try:
 except ImportError as error:
     raise InputError('--scheduler needs Dask: pip install "spn-forensics[dask]"') from error
 
-IN_FLIGHT = 1024  # Enough to keep a large cluster busy, and few enough for any scheduler.
+# The most tasks sent at once: enough for a large cluster, and few enough for any scheduler.
+IN_FLIGHT = 1024
 _loading = threading.Lock()
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class _Order:
-    """A job, and the identity it must have on a worker. The token tells runs apart."""
+    """A job as it is sent to workers, with the `Job.identity` that it must have there.
+
+    Orders compare by `token` alone, so that a worker loads each run's job once.
+    """
 
     job: Job = field(compare=False)
     identity: dict[str, str] = field(compare=False)
@@ -45,7 +49,7 @@ class Workers:
         self._client.close()
 
     def outcomes(self, requests: Iterable[Request]) -> Iterator[tuple[Request, Outcome]]:
-        """In the order of completion, so that a slow file holds up no other's row."""
+        """Yield the outcomes as they finish, so that a slow file does not hold up the others."""
         waiting, sent = iter(requests), {}
         finished = distributed.as_completed(loop=self._client.loop)
 
@@ -91,7 +95,7 @@ def _work(order: _Order, request: Request, size: int | None) -> Outcome:
 
 @functools.lru_cache(maxsize=2)
 def _loaded(order: _Order) -> Job:
-    """Once for each worker and run."""
+    """Load the job on a worker, once for each run, and check that it is the same job there."""
     try:
         order.job.load()
         identity = order.job.identity()

@@ -23,5 +23,5 @@ def read_window(shot: Shot, window: Window) -> np.ndarray:
 
 
 def common_shape(*shapes: Sequence[int]) -> tuple[int, int]:
-    """The top left area that all the shapes cover."""
+    """The largest (height, width) that fits into all the shapes."""
     return min(shape[0] for shape in shapes), min(shape[1] for shape in shapes)

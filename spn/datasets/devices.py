@@ -23,18 +23,25 @@ SOURCES = {
 
 @dataclass(frozen=True)
 class Device:
-    """One physical camera's flat fields and ordinary photos, each by name, and its clips."""
+    """One physical camera's photos and clips.
+
+    Attributes:
+        flat: Its flat fields, by name. They are bright, blank photos, which show the PRNU best.
+        natural: Its ordinary photos, by name.
+        videos: The folder of its clips.
+        shoot: For a simulated camera, takes a new photo of a scene that has the sensor's size.
+        family: In casework trials, only devices of the same family serve as its wrong cameras.
+    """
 
     name: str
     flat: Mapping[str, ImageLike] = field(repr=False)
     natural: Mapping[str, ImageLike] = field(repr=False)
     simulated: bool = False
     videos: Path | None = None
-    # A simulated camera can take further pictures, of a scene the size of its sensor.
     shoot: Callable[[np.ndarray, np.random.Generator], np.ndarray] | None = field(
         default=None, repr=False
     )
-    family: str = ""  # Casework trials ask only about wrong cameras of the same family.
+    family: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,7 +59,7 @@ class Study:
 def public_dataset(
     data_root: str | None, dataset: str, device: str, peers: Sequence[str] = ()
 ) -> Study:
-    """A device under `data_root/dataset`, against whichever of `peers` are there too."""
+    """Study a device under `data_root/dataset`, against those `peers` that are present."""
     root = Path(data_root or "<data_root>").expanduser() / dataset
     advice = SOURCES[dataset]
     if not data_root:
@@ -72,7 +79,7 @@ def public_dataset(
 
 
 def folder(path: str, others: str | Sequence[str] = ()) -> Study:
-    """A user's `path/flat` and `path/nat`, against the cameras in the folders `others`."""
+    """Study the user's camera in `path/flat` and `path/nat`, against the folders `others`."""
     advice = "Put bright, blank photos in flat/ and ordinary photos in nat/, all unedited."
     others = [others] if isinstance(others, str) else others
     own, *rest = (Path(str(entry)).expanduser().resolve() for entry in (path, *others))
@@ -105,7 +112,7 @@ def focused(study: Study, name: str | None) -> Study:
 
 
 def read_device(path: Path, name: str) -> Device:
-    """`path/flat` if present, and `path/nat`, or else the other photos in `path`."""
+    """Read flat fields from `path/flat`, and ordinary photos from `path/nat` or else `path`."""
     if not path.is_dir():
         raise MissingDataError(f"expected a folder of photos at {path}")
     videos, path = path / "videos", _photos_in(path)
@@ -120,7 +127,7 @@ def read_device(path: Path, name: str) -> Device:
 
 
 def _photos_in(device: Path) -> Path:
-    """VISION keeps flat/ and nat/ in images/."""
+    """The folder that holds flat/ and nat/. In VISION, that is the device's images/."""
     is_vision = device.parent.name == "vision" and not (device / "nat").is_dir()
     return device / "images" if is_vision or (device / "images" / "nat").is_dir() else device
 

@@ -17,7 +17,7 @@ METHOD = "wavelet 1"  # Change this whenever the estimate changes.
 
 
 def wavelet_camera(shots: Sequence[Shot], cache_dir: str | None) -> Camera:
-    """Enroll `shots`, or load the result of having done so. Of racing jobs, one does the work."""
+    """Enroll `shots`, or load them from the cache. Of parallel jobs, only one does the work."""
     key = hashlib.sha256(" ".join([METHOD, *sorted(s.sha256 for s in shots)]).encode()).hexdigest()
     path = Path(
         cache_dir or platformdirs.user_cache_dir("spn-forensics"), key + SUFFIX

@@ -1,4 +1,4 @@
-"""Simulated cameras of one model, which differ only in their sensor patterns."""
+"""Simulated cameras of one model, which differ only in their PRNU."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,10 +26,14 @@ def simulated_device(
     firmware: np.ndarray | None = None,
     drift: float = 0.0,
 ) -> Device:
-    """Flat fields and views of `scenes`, through a sensor whose gains vary by `deviation`.
+    """Simulate one camera, with `flat` flat fields and `natural` views of `scenes`.
 
-    Devices that are given one `firmware` plane of grey levels share it, as phones of one model
-    can. Each shot is moved by its own smooth warp of up to `drift` pixels, as by frame merging.
+    Args:
+        deviation: The standard deviation of the pixels' gains, which is the strength of the PRNU.
+        firmware: A plane of grey levels that is added to every photo. Devices that are given the
+            same one share a pattern, as phones of one model can.
+        drift: Each photo is moved by its own smooth warp of up to this many pixels, as it is when a
+            phone merges several frames.
     """
     rng = np.random.default_rng(seed)
     pattern = np.float32(deviation) * rng.standard_normal(shape, np.float32)

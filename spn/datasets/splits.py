@@ -19,7 +19,7 @@ RECORD = "split.json"
 
 
 class Shot(NamedTuple):
-    """A photo that has been identified but not decoded."""
+    """A photo's name and digest, with the path or array from which it can be read."""
 
     name: str
     sha256: str
@@ -28,7 +28,13 @@ class Shot(NamedTuple):
 
 @dataclass(frozen=True)
 class Split:
-    """One device's photos by role. `left_out` gives the reason for each that has none."""
+    """One device's photos, divided by role.
+
+    Attributes:
+        shape: The size of its photos. Those of another size are left out.
+        fingerprint: The references from which its fingerprint is estimated.
+        left_out: For each photo that has no role, the reason.
+    """
 
     device: Device
     shape: tuple[int, int]
@@ -59,6 +65,7 @@ def split_devices(devices: Iterable[Device], seed: int, limit: int | None = None
 
 
 def check_apart(splits: Iterable[Split]) -> None:
+    """Refuse a photo that is filed under two devices."""
     owners: dict[str, str] = {}
     for split in splits:
         for shot in split.fingerprint + split.training + split.validation + split.test:
@@ -69,7 +76,7 @@ def check_apart(splits: Iterable[Split]) -> None:
 
 
 def split_device(device: Device, seed: int, limit: int | None = None) -> Split:
-    """The paper's 100 training photos when 120 or more are at hand, and otherwise half.
+    """Divide a device's photos. Training gets the paper's 100 if there are 120, or else half.
 
     The order comes from the photos' contents and the seed, so renaming files changes nothing.
     `limit` then keeps only the first photos of each role.

@@ -44,7 +44,7 @@ def device_tree(path: str, only: str = "*") -> Study:
 
 
 def references_and_probes(device: Device, seed: int, limit: int | None) -> tuple[Photos, Photos]:
-    """At most `limit` of each. A device with no references gives up some ordinary photos."""
+    """At most `limit` of each. If a device has no references, some ordinary photos serve."""
     if device.flat:
         return first(device.flat, limit), first(device.natural, limit)
     split = split_device(device, seed)
@@ -56,7 +56,7 @@ def references_and_probes(device: Device, seed: int, limit: int | None) -> tuple
 
 
 def first(photos: Mapping[str, ImageLike], count: int | None) -> Photos:
-    """All of them if `count` is None."""
+    """The first `count` photos, or all of them if `count` is None."""
     return dict(islice(photos.items(), count))
 
 

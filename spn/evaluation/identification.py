@@ -65,7 +65,7 @@ def evaluate_identification(
         )
     if not enrolments or not set(enrolments) <= {"flat", "ordinary"}:
         raise InputError(f"enrolments are flat and ordinary, not {enrolments}")
-    if weights:  # They take the name of the shipped 17 layers.
+    if weights:  # A trained network is also called `spn_cnn`, and replaces the shipped one.
         extractors = [name for name in extractors if name != "spn_cnn"]
     folder, methods = Path(run_dir), load_methods(extractors, weights)
     splits = [held_out(s, methods) for s in split_devices(study.devices, split_seed, limit_photos)]
@@ -122,7 +122,10 @@ def _compare(
     window: Window,
     crops: Callable[[tuple[int, int]], Iterator[tuple[int, Window]]],
 ) -> Iterator[CropScore]:
-    """Every crop of one photo against the fingerprints, by (enrolment, camera), that it is due."""
+    """Correlate every crop of one photo with the fingerprints of the cameras in `probe`.
+
+    `fingerprints` is keyed by (enrolment, camera).
+    """
     residual = extractor.probe(read_window(probe.shot, window))
     for (enrolment, camera), fingerprint in fingerprints.items():
         if camera in probe.cameras:
@@ -135,7 +138,7 @@ def _compare(
 
 
 def _probes(splits: Sequence[Split], wrong_photos: int, seed: int) -> list[ProbeFile]:
-    """Every test photo for its own camera, and for each camera a draw from all the others."""
+    """Pair each camera with all its own test photos, and with a random draw of the others'."""
     probes = [ProbeFile(shot, s.device.name, [s.device.name]) for s in splits for shot in s.test]
     rng = np.random.default_rng(seed)
     for name in (split.device.name for split in splits):
@@ -159,7 +162,7 @@ def _crops(shape: tuple[int, int], tile: int, sizes: Sequence[int]) -> Iterator[
 
 
 def _add_own_networks(scores: Scores, methods: dict[str, Extractor]) -> None:
-    """With several networks, `spn_cnn` is the diagonal: each camera through its own."""
+    """If there is a network for each camera, add `spn_cnn`: each camera's scores with its own."""
     if "spn_cnn" in methods:
         return
     for key, (right, wrong) in list(scores.items()):

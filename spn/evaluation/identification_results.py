@@ -13,19 +13,21 @@ from spn.evaluation.tables import show_table
 
 
 class Setting(NamedTuple):
+    """The conditions under which one list of correlations was measured."""
+
     method: str
     enrolment: str
     size: int
     camera: str
 
 
-Correlations = tuple[list[float], list[float]]  # Of the right camera, and of wrong ones.
+Correlations = tuple[list[float], list[float]]  # The right camera's, and the wrong ones'.
 Scores = dict[Setting, Correlations]
 PANELS_PER_ROW = 5
 
 
 def summarise(scores: Scores) -> dict[str, dict[str, Any]]:
-    """By method: the figures of the first enrolment and size, and all others under `enrolments`."""
+    """Each method's figures for the first enrolment and size, with all under `enrolments`."""
     summary: dict[str, dict[str, Any]] = {}
     for (method, enrolment, size), cameras in _by_camera(scores).items():
         figures = _figures(*_pooled(scores, method, enrolment, size))
@@ -69,7 +71,8 @@ def write_results(scores: Scores, folder: Path, *, simulated: bool) -> None:
         detection,
         folder / "detection.csv",
     )
-    if "spn_cnn" in methods:  # It stands for each camera's own network, so the plots stay legible.
+    # `spn_cnn` stands for the per-camera networks, whose own curves would crowd the plots.
+    if "spn_cnn" in methods:
         scores = {key: found for key, found in scores.items() if "spn_cnn:" not in key.method}
     _plot_roc(scores, note).savefig(folder / "roc.png", dpi=120)
     _plot_cameras(scores, note).savefig(folder / "roc_by_camera.png", dpi=120)

@@ -92,7 +92,7 @@ def evaluate_localization(
 def _divide(
     split: Split, seen: set[str], given: TamperedFolder | None
 ) -> tuple[list[Shot], list[Shot]]:
-    """Photos for the predictor and for testing, apart from each other and from any training."""
+    """Choose separate photos for fitting the predictor and for testing, unseen by any network."""
     sources = {path.stem for path in given.photos} if given else set()
     spare, tested = (
         [shot for shot in unseen(shots, seen) if Path(shot.name).stem not in sources]

@@ -16,7 +16,7 @@ EXAMPLES = 4
 
 
 class SampledMap(NamedTuple):
-    """One method's map of one case, sampled on `GRID`."""
+    """One method's map of one photo, sampled on `GRID`, with the F1 score of its mask."""
 
     name: str
     kind: str

@@ -45,7 +45,7 @@ def weight_files(weights: str | Sequence[str] | None) -> list[Path]:
 def enroll_window(
     extractor: Extractor, shots: Sequence[Shot], window: Window, cache_dir: str | None
 ) -> Camera:
-    """The camera as seen through one window of its sensor."""
+    """Enroll a camera whose fingerprint covers only one window of the sensor."""
     if enrolls_by_wavelet(extractor):
         whole = wavelet_camera(shots, cache_dir)
         return replace(whole, fingerprint=whole.fingerprint[window].copy(), extractor=extractor)
@@ -53,15 +53,17 @@ def enroll_window(
 
 
 def enrolls_by_wavelet(extractor: Extractor) -> bool:
+    """Whether references go through the wavelet filter, as for a per-camera network too."""
     return isinstance(extractor, WaveletExtractor) or bool(trained_for(extractor))
 
 
 def trained_for(extractor: Extractor) -> str | None:
+    """The camera that a network was trained for; None if the extractor serves all cameras."""
     return extractor.weights.camera if isinstance(extractor, NetworkExtractor) else None
 
 
 def photos_seen(methods: dict[str, Extractor]) -> set[str]:
-    """Digests of all that any of the networks was trained or validated on."""
+    """The digests of all photos that any of the networks was trained or validated on."""
     networks = (method for method in methods.values() if isinstance(method, NetworkExtractor))
     return {digest for network in networks for digest in network.weights.training["photos"]}
 

@@ -18,7 +18,7 @@ BASELINES = {"Wav": "wavelet_unweighted", "DnCNN": "dncnn"}
 def compare_figures(
     metrics: Metrics, folder: Path, *, title: str, figures: Mapping[str, Mapping[str, Any]]
 ) -> None:
-    """`figures` gives the published value, or None, by method and name."""
+    """Print and save measured figures beside `figures`, the published ones by method and name."""
     rows = [
         [method, name, metrics.get(method, {}).get(name, UNKNOWN), value or UNKNOWN]
         for method, values in figures.items()
@@ -31,7 +31,10 @@ def compare_figures(
 def compare_medians(
     metrics: Metrics, folder: Path, *, title: str, medians: Mapping[str, Sequence[float]]
 ) -> None:
-    """Tables I and II. A row of `medians` has each camera's network in order, then `BASELINES`."""
+    """Print and save the SPN-CNN paper's Tables I and II beside the measured medians.
+
+    Each row of `medians` has a value for each camera's network, in order, and then for `BASELINES`.
+    """
     published = {
         camera: dict(zip([*medians, *BASELINES], row, strict=True))
         for camera, row in medians.items()
@@ -55,7 +58,7 @@ def compare_medians(
 
 
 def _medians(metrics: Metrics) -> dict[str, dict[str, float]]:
-    """By camera and column. Of several networks for one camera, the first is shown."""
+    """The measured medians by camera and column. If a camera has several networks, the first's."""
     baselines = {method: column for column, method in BASELINES.items()}
     table: dict[str, dict[str, float]] = {}
     for method, figures in metrics.items():

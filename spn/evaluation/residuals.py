@@ -31,7 +31,7 @@ def evaluate_residuals(
     photos: int,
     side: int,
 ) -> dict[str, Any]:
-    """Picture the centres of test photos. `auc` is against the displaced fingerprint."""
+    """Draw the residuals of test photos. For `auc`, a shifted fingerprint is the wrong camera."""
     folder, methods = Path(run_dir), load_methods(extractors, weights)
     split = held_out(split_device(study.device, split_seed, limit_photos), methods)
     window, shots = centre(split.shape, (side, side)), split.test[:photos]

@@ -1,8 +1,9 @@
-"""How many pixels each extractor needs for the evidence that the wavelet filter gives.
+"""Measuring each extractor's sensitivity, relative to the wavelet filter's.
 
-A tile scores z = sign(PCE) sqrt|PCE|. A device's deflection is the mean z of its own tiles, over
-the RMS of other devices' tiles at the same place. Its square grows with the pixel count, so the
-squared ratio of two deflections, the gain, is a ratio of pixels needed.
+A tile scores z = sign(PCE) sqrt|PCE|. A device's deflection is the mean z of its own tiles, divided
+by the RMS z of other devices' tiles. Its square grows in proportion to the number of pixels. So the
+gain, which is the squared ratio of two deflections, says how many times more pixels the wavelet
+filter needs for the same evidence.
 """
 
 import warnings
@@ -91,7 +92,11 @@ def evaluate_sensitivity(
 
 
 def _crops(device: Device, seed: int, limit: int | None, side: int, seen: Collection[str]) -> Crops:
-    """Photos of an unusual size, copies of references and what a network has seen are left out."""
+    """Cut out the centres of a device's references and probes.
+
+    Photos of an unusual size are left out, and so are probes that are references or that a network
+    has `seen`.
+    """
     references, probes = references_and_probes(device, seed, limit)
     described = [describe(photo) for photo in references.values()]
     shape = Counter(shape for _, shape in described).most_common(1)[0][0]
@@ -128,7 +133,7 @@ def _scores(
 
 
 def _pces(tile: np.ndarray, cameras: Sequence[spn.Camera]) -> Iterator[tuple[str, float]]:
-    """In the order of `cameras`."""
+    """Yield each camera's name and PCE, in the order of `cameras`."""
     for start in range(0, len(cameras), LISTED):
         some = cameras[start : start + LISTED]
         found = {c.camera: c.pce for c in spn.identify(tile, some, search="none").candidates}

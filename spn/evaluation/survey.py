@@ -1,4 +1,4 @@
-"""Measuring how wrong cameras, and the right one, score through an extractor."""
+"""Collecting the scores of wrong cameras and of the right one, to calibrate an extractor."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -32,11 +32,11 @@ class Survey:
     """Block scores by (fingerprint's camera, photo's camera).
 
     Attributes:
-        tile: Side of the tiles.
+        tile: The side of the tiles.
         cameras: The cameras, enrolled on the surveyed window.
         tiles: Score of every tile.
         windows: Score of the whole window in every photo.
-        reached: Right-camera scores over their predictions, resaved copies included.
+        reached: Each right-camera score divided by its prediction, for recompressed copies too.
     """
 
     tile: int
@@ -68,7 +68,10 @@ class Survey:
 
 
 def displaced(fingerprint: np.ndarray) -> np.ndarray:
-    """A stand-in for a second body of the model: it keeps JPEG's and the mosaic's phase."""
+    """Shift a fingerprint, to stand in for another camera of the same model.
+
+    The shift is a multiple of 16, so any pattern from JPEG or the colour mosaic stays aligned.
+    """
     return np.roll(fingerprint, (32, 48), (0, 1))
 
 
@@ -112,7 +115,7 @@ def _probes(split: Split, own: Camera | None, use_test_photos: bool) -> list[Sho
         return split.test + split.validation + split.training
     if own:
         return split.validation
-    # Flat fields of another body show the most of whatever its model shares.
+    # Another camera's flat fields are included, since they show a shared pattern best.
     return interleave([split.validation + split.training, split.fingerprint])
 
 

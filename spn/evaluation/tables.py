@@ -36,5 +36,5 @@ def show_table(
             table.add_row(
                 *(f"{cell:.4f}" if isinstance(cell, float) else str(cell) for cell in row)
             )
-    # A log file has no edge to fold at.
+    # Output that is not a terminal gets a wide table, so that its cells are not folded.
     Console(markup=False, emoji=False, width=None if sys.stdout.isatty() else 250).print(table)

@@ -78,7 +78,7 @@ def _scores(
     fingerprints: dict[str, np.ndarray],
     frames: int,
 ) -> Iterator[FrameScore]:
-    """The first fingerprint is the right one."""
+    """Score each frame, and their sum, against each fingerprint. The first is the right one."""
     assert recording.transform
     clip = Clip(recording.path)
     patterns = {

@@ -12,7 +12,7 @@ from spn.evaluation.tables import show_table
 
 
 class FrameScore(NamedTuple):
-    """`kind` is "I" or "other" for the single frame `frame`, and "sum" for all up to it."""
+    """One PCE. `kind` is "I" or "other" for the single frame `frame`, or "sum" for all up to it."""
 
     method: str
     clip: str
@@ -24,7 +24,7 @@ class FrameScore(NamedTuple):
 
 
 def summarise(scores: Sequence[FrameScore]) -> dict[str, dict[str, Any]]:
-    """By method. `auc` is of single frames, since sums leave no overlap to measure."""
+    """Each method's figures. `auc` is of single frames, since sums separate perfectly."""
     summary = {}
     for method in _distinct(scores, "method"):
         single = [s for s in scores if s.method == method and s.kind != "sum"]
@@ -85,7 +85,7 @@ def write_results(scores: Sequence[FrameScore], folder: Path, *, simulated: bool
 
 
 def _curve(scores: Sequence[FrameScore], method: str, *, is_right: bool) -> list[tuple[int, float]]:
-    """Only at counts that every clip reached, or the mean would jump as short ones end."""
+    """The mean PCE by frames summed. It ends with the shortest clip, or the mean would jump."""
     sums = [s for s in scores if (s.method, s.kind, s.is_right) == (method, "sum", is_right)]
     by_count = {n: _pces(sums, frame=n) for n in sorted(_distinct(sums, "frame"))}
     return [(n, float(np.mean(own))) for n, own in by_count.items() if len(own) == len(by_count[1])]

@@ -18,9 +18,10 @@ if TYPE_CHECKING:
     from pytorch_lightning.loggers import Logger
     from wandb import Run
 
-# Any other picture is taken to show photos.
+# These figures show no photos. Any other might, and is not uploaded by default.
 PLOTS = {"training", "roc", "roc_by_camera", "distributions", "false_alarms", "thresholds", "video"}
-NOT_TABLES = {"scores", "metrics"}  # One names every photo, and the other is logged as it grows.
+# These are not logged as tables: the first names every photo, and the second is logged live.
+NOT_TABLES = {"scores", "metrics"}
 PUBLIC_CAMERAS = {"spn.datasets.simulated.simulated_study", "spn.datasets.devices.public_dataset"}
 PUBLIC_PAIRS = ("casia1", "rtd")
 PHOTO_OPTIONS = ("task.forgeries", "task.photos", "task.data")
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Dashboard:
-    """`conf/logger/wandb.yaml` explains the fields."""
+    """The Weights & Biases logger. `conf/logger/wandb.yaml` explains the fields."""
 
     project: str
     entity: str | None
@@ -60,7 +61,8 @@ class Dashboard:
             dir=folder,
             config=values,
             mode="online" if online else "offline",
-            # The console names photos, and the rest describes the user's machine.
+            # The console's output names photos, and the other options would describe the user's
+            # machine.
             settings=wandb.Settings(
                 console="off",
                 host="unnamed",
@@ -75,6 +77,7 @@ class Dashboard:
 
 
 def _is_public(config: DictConfig) -> bool:
+    """Whether the job uses only simulated or public photos, so that its pictures may be logged."""
     given = (OmegaConf.select(config, option) for option in PHOTO_OPTIONS)
     paths = [value for value in given if value and not isinstance(value, DictConfig)]
     return config.camera._target_ in PUBLIC_CAMERAS and all(path in PUBLIC_PAIRS for path in paths)

@@ -1,4 +1,4 @@
-"""The networks that a paper's table or figure needs, as configs of `train.py`."""
+"""Planning the trainings that a paper's table or figure needs, as configs of `train.py`."""
 
 import logging
 import re
@@ -14,15 +14,16 @@ from omegaconf import DictConfig, OmegaConf
 from spn.errors import InputError
 from spn.experiments.sweep import sweep_name
 
-# What the evaluation and its trainings must agree on.
+# The keys that each training copies from the evaluation's config.
 SHARED = "camera data_root cache_dir seed split_seed limit_photos simulation networks logger"
+# The keys that must be unchanged for a training to be resumed.
 RECIPE = "model loss data seed pretrained smoke"
 
 log = logging.getLogger(__name__)
 
 
 def trainings(config: DictConfig) -> Iterator[DictConfig]:
-    """Each with a folder of its own, in which an interrupted training goes on."""
+    """Yield each training's config. It has its own folder, in which it resumes if interrupted."""
     if not config.protocol.networks:
         return
     if "group" in config.logger and not config.logger.group:
@@ -44,7 +45,7 @@ def trainings(config: DictConfig) -> Iterator[DictConfig]:
 
 
 def _networks(config: DictConfig) -> Iterator[tuple[str, str, list[str]]]:
-    """The folder's name, the camera and the overrides of each."""
+    """Yield the folder name, the camera and the overrides of each network."""
     cameras = [device.name for device in instantiate(config.camera, _convert_="all").devices]
     for kind, recipe in config.protocol.networks.items():
         for camera in cameras if kind == "each_camera" else cameras[:1]:
@@ -53,7 +54,10 @@ def _networks(config: DictConfig) -> Iterator[tuple[str, str, list[str]]]:
 
 
 def _claim(folder: Path, training: DictConfig) -> None:
-    """A network of another recipe would otherwise be resumed, and reported as this one."""
+    """Save the config in its folder, and refuse one that holds a network of another recipe.
+
+    That network would otherwise be resumed, and reported as this one.
+    """
     record = folder / "config.yaml"
     if record.exists():
         earlier: Any = OmegaConf.load(record)

@@ -1,4 +1,4 @@
-"""What a multirun says when it ends."""
+"""The summary that a Hydra multirun prints when it ends."""
 
 import json
 import sys

@@ -1,1 +1,1 @@
-"""Results in, pictures and pages out. Nothing here decides a verdict."""
+"""HTML reports and pictures of results. Nothing here decides a verdict."""

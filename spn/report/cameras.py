@@ -1,4 +1,4 @@
-"""The camera's side of a report."""
+"""Summarising a camera for a report."""
 
 from spn.forensics.cameras.camera import Camera
 from spn.forensics.cameras.notes import camera_notes

@@ -1,4 +1,4 @@
-"""The examiner's own words at the head of a report."""
+"""The details of a case, which the examiner supplies for the head of a report."""
 
 import tomllib
 from dataclasses import dataclass, fields

@@ -11,7 +11,7 @@ from spn.report.pictures import shrunk
 
 _LONGEST_SIDE = 1600
 _OUTLINE, _FRAME = "#ff2d55", "#00a0e8"
-_GROUND = 160  # Black and white writing both show on this.
+_GROUND = 160  # The grey behind transparent areas. Both black and white text show on it.
 
 
 def change_picture(copy: Appearance, result: Verification) -> bytes:

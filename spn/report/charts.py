@@ -1,4 +1,4 @@
-"""A report's charts, as PNGs. They hold no text of the user's, which stays text on the page."""
+"""A report's charts, as PNGs. Names from the user stay in the page's text, never in a chart."""
 
 import io
 from collections.abc import Mapping, Sequence
@@ -26,7 +26,7 @@ def score_needed(evidence: MatchEvidence) -> float:
 
 
 def score_chart(evidence: MatchEvidence) -> bytes:
-    """The score, against the best that a wrong camera reaches in the same search."""
+    """Chart the score beside the distribution of a wrong camera's best score in that search."""
     candidate, needed = evidence.candidate, score_needed(evidence)
     grid = np.linspace(-4, needed + 1, 400)
     once = [evidence.calibration.false_alarm(score, candidate.pixels) for score in grid]
@@ -36,7 +36,7 @@ def score_chart(evidence: MatchEvidence) -> bytes:
     axes.vlines(needed, 0, 1.05, LIMIT, "dashed", label="Needed for a match")
     axes.plot([candidate.score] * 2, [0, 0.7], "o-", color=THIS, markevery=[1], label="This file")
     low, high = min(-4, candidate.score - 1), max(1.4 * needed, 1.15 * candidate.score)
-    if high > 40:  # Or the wrong cameras would be a sliver.
+    if high > 40:  # On a linear axis, the wrong cameras would shrink to a sliver.
         axes.set_xscale("symlog", linthresh=10, linscale=1.2)
         ticks = [tick for tick in (0, 5, 10, 30, 100, 300, 1000) if tick < high]
         axes.set_xticks(ticks, map(str, ticks))
@@ -50,7 +50,7 @@ def score_chart(evidence: MatchEvidence) -> bytes:
 
 
 def peak_chart(evidence: MatchEvidence) -> bytes:
-    """The cross-correlation as a landscape, on a scale at which noise looks flat."""
+    """Chart the cross-correlation as a surface, on a scale at which noise looks flat."""
     peak, reach = evidence.peak, len(evidence.peak) // 2
     top = max(float(peak.max()), 12)
     axes = Axes3D(figure := Figure(SIZE, dpi=DPI), (0, 0.08, 1, 1))
@@ -76,7 +76,7 @@ def peak_chart(evidence: MatchEvidence) -> bytes:
 
 
 def pce_chart(pces: Mapping[str, float]) -> bytes:
-    """The learned extractor's PCE beside the wavelet's."""
+    """Chart the learned extractor's PCE beside the wavelet's."""
     axes = _axes("PCE")
     names = ["Classical\nwavelet" if name == "wavelet" else "Learned" for name in pces]
     bars = axes.barh(names, list(pces.values()), 0.55, color=[THIS, OTHER])
@@ -92,7 +92,7 @@ def pce_chart(pces: Mapping[str, float]) -> bytes:
 
 
 def frames_chart(curve: Sequence[tuple[int, float]]) -> bytes:
-    """PCE as frames are added."""
+    """Chart a clip's PCE against the number of frames that were combined."""
     axes = _axes("Frames combined")
     axes.plot(*zip(*curve, strict=True), "o-", color=THIS, markersize=3)
     axes.axhline(CUSTOMARY_PCE, color=LIMIT, linestyle="dashed")
@@ -111,7 +111,7 @@ def _axes(label: str) -> Axes:
 
 
 def _png(axes: Axes) -> bytes:
-    """With a palette, which takes a third of the bytes."""
+    """Render the chart as a PNG with a palette, which takes a third of the bytes."""
     canvas = FigureCanvasAgg(axes.figure.figure)
     canvas.draw()
     buffer = io.BytesIO()

@@ -1,4 +1,4 @@
-"""What a report is made from. An exhibit is plain data, so a worker can send it."""
+"""The data from which a report is rendered."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -31,7 +31,7 @@ class Source(NamedTuple):
 
 
 class CameraSheet(NamedTuple):
-    """What a camera's fingerprint rests on. `devices` is the metadata of the references in it."""
+    """What a report says about one camera. `devices` holds its references' metadata."""
 
     name: str
     shape: tuple[int, int]
@@ -46,7 +46,14 @@ class CameraSheet(NamedTuple):
 
 
 class Exhibit(NamedTuple):
-    """The pictures for one input: its row, a JPEG of it, its best camera's evidence, its maps."""
+    """What a report shows of one input. It is plain data, so that a worker can send it.
+
+    Attributes:
+        row: The input's result.
+        picture: A small JPEG of the input.
+        match: For `identify`, the data behind the charts of its best camera.
+        panels: For `localize`, the pictures of its maps.
+    """
 
     row: Row
     picture: bytes
@@ -56,7 +63,7 @@ class Exhibit(NamedTuple):
 
 @dataclass(frozen=True)
 class Paperwork:
-    """What the examiner asks of a report. The fields are those of `BatchRun`."""
+    """The examiner's options for a report. The fields are those of `BatchRun`."""
 
     report: StrPath | None
     case: Case
@@ -65,7 +72,7 @@ class Paperwork:
     force: bool
 
     def check(self) -> None:
-        """A report is written last, so a bad place must not come to light after hours of work."""
+        """Check the options and the path now, since the report is only written after all work."""
         if not self.report:
             if self.note or self.hide_photos or self.case != Case():
                 raise InputError("--note, --hide-photos and the case's fields need --report")
@@ -76,7 +83,7 @@ class Paperwork:
         check_writable(self.report, force=self.force, kind=REPORT)
 
     def options(self) -> dict[str, object]:
-        """Those that the command in a report repeats."""
+        """The options that are repeated in the command which the report prints."""
         return {"report": self.report, "hide_photos": self.hide_photos}
 
 
@@ -87,12 +94,12 @@ class Report:
     Attributes:
         kind: The command, and the name of its template.
         summaries: One flat row for each input.
-        exhibits: For some of the inputs, by file.
+        exhibits: The pictures of some of the inputs, by file.
         command: The words of the command line.
-        remarks: How the batch was run, where that is not the plain way.
-        passed_over: The entries of the folders that were no inputs.
-        cameras: Those that the inputs were tested against.
-        metadata: Of each input that is a photo, by file.
+        remarks: Sentences on how the batch was run, if it was resumed or ran on Dask.
+        passed_over: The entries of the folders that were not read.
+        cameras: The cameras that the inputs were tested against.
+        metadata: The metadata of each input that is a photo, by file.
         comparison: The one result of `compare`.
     """
 

@@ -1,4 +1,4 @@
-"""Where what files say of their source does not fit what their sensor pattern shows."""
+"""Finding files whose metadata names another camera model than their PRNU points to."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,7 @@ from spn.report.text import Row
 
 
 def disagreements(report: Report) -> dict[str, str]:
-    """A sentence for each such file. Metadata that names no model disagrees with nothing."""
+    """A sentence for each such file, by file. Files that name no model are never listed."""
     named = [
         (summary, stated.device)
         for summary in report.summaries
@@ -28,7 +28,7 @@ def disagreements(report: Report) -> dict[str, str]:
 
 
 def _against_group(device: str, counts: Counter[str]) -> str | None:
-    """The files that name a group's commonest model are not the odd ones."""
+    """A sentence if another model is named at least as often in the file's group."""
     rivals = [
         other
         for other, count in counts.items()
@@ -59,5 +59,5 @@ def _against_cameras(device: str, summary: Row, cameras: Sequence[CameraSheet]) 
 
 
 def _models(stated: Iterable[Metadata]) -> dict[str, str]:
-    """By their names in one case, since firmware and editors differ in that."""
+    """The models named, keyed in lower case, since firmware and editors differ in capitals."""
     return {each.device.casefold(): each.device for each in stated if each.model and each.device}

@@ -1,4 +1,4 @@
-"""The shipped measurements of how often verdicts are wrong, for the question that was asked."""
+"""The shipped measurements of how often each command's verdicts are wrong."""
 
 import json
 import re
@@ -32,7 +32,7 @@ OUTCOMES = {
         "untouched_authentic": "No alteration was found in an untouched photo",
     },
 }
-# Samsung and Sony make both kinds, and are told by the model.
+# Samsung and Sony make both phones and cameras, so their model names decide.
 _DEVICES = {
     "phones": r"apple|google|huawei|honor|xiaomi|redmi|oneplus|oppo|vivo|realme|motorola|nokia|hmd"
     r"|lge?\b|htc|asus|zte|tecno|infinix|fairphone|nothing|samsung (sm-|gt-|galaxy)"
@@ -53,7 +53,7 @@ class Rate(NamedTuple):
 
 
 class Measurement(NamedTuple):
-    """The rates for one kind of camera, which are none if it was not measured."""
+    """The rates for one kind of camera. `rates` is empty if that kind was not measured."""
 
     kind: str
     source: str
@@ -61,7 +61,7 @@ class Measurement(NamedTuple):
 
 
 def measurements(command: str, devices: Iterable[Metadata]) -> list[Measurement]:
-    """For each kind of camera among `devices`. If the tags leave that open, for every kind."""
+    """The rates for each kind of camera among `devices`, or for all if a kind is unknown."""
     shipped, found = json.loads(SHIPPED.read_text("utf-8")), []
     kinds = {_kind_of(each.device) for each in devices if each.device}
     for kind in (kind for kind in KINDS if kind in kinds or None in kinds or not kinds):

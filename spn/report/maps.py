@@ -1,4 +1,4 @@
-"""Telling the maps that this program drew from photos, which may be PNGs too."""
+"""Marking the maps that this program draws, so that a later scan does not take them for photos."""
 
 import re
 import zlib
@@ -13,5 +13,5 @@ MAP = beginning("a map", b"(?=\x89PNG).{%d}%s" % (_HEADER, re.escape(_CHUNK)))
 
 
 def marked(png: bytes) -> bytes:
-    """The same picture, as a `MAP`."""
+    """Add the text chunk by which `MAP` recognises this PNG."""
     return png[:_HEADER] + _CHUNK + png[_HEADER:]

@@ -1,4 +1,4 @@
-"""Gathering what the pictures of one comparison show, while the probe is still at hand."""
+"""Collecting the data for the charts of one match, while the probe is still in memory."""
 
 from dataclasses import dataclass, field
 
@@ -15,12 +15,13 @@ REACH = 16  # Shifts drawn on each side of the peak.
 
 @dataclass(frozen=True, eq=False)
 class MatchEvidence:
-    """A probe against one camera.
+    """What the charts show of a probe against one camera.
 
     Attributes:
         rate: The accepted chance of a false match.
         peak: The cross-correlation round the tested alignment, in standard deviations.
-        pces: By extractor: the camera's own, then the wavelet if that is another and can be had.
+        pces: The PCE by extractor: the camera's own, and also the wavelet's if that can be
+            computed.
     """
 
     candidate: Candidate
@@ -33,7 +34,7 @@ class MatchEvidence:
 def match_evidence(
     probe: Probe, camera: Camera, candidate: Candidate, rate: float
 ) -> MatchEvidence | None:
-    """None if the probe could not be laid on the camera's sensor."""
+    """Collect the data, or return None if the probe could not be aligned with the sensor."""
     if candidate.transform is None:
         return None
     peak = _around_origin(surface(*probe.pair(camera, candidate.transform)))

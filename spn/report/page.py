@@ -27,7 +27,7 @@ def write_report(report: Report) -> None:
 
 
 def render(report: Report) -> str:
-    """The page. Every value in it is escaped, and it has no scripts and loads nothing."""
+    """Render the page. Every value in it is escaped, and it has no scripts and loads nothing."""
     summaries = by_interest(report.summaries)
     by_standing: dict[str, list[Row]] = defaultdict(list)
     for summary in summaries:

@@ -16,8 +16,10 @@ from spn.report.pictures import shrunk, thumbnail
 SIDE = 900
 # From the Okabe-Ito palette. Outlines, dashes and hatching repeat each difference without colour.
 MISSING, UNKNOWN = "#e69f00", "#0072b2"
-HATCH, LINE = 22, 5  # Pixels of a panel, which prints about 6 cm wide.
-_HEAT = colormaps["inferno_r"]  # Its lightness falls steadily, so it survives a grey printer.
+# The spacing of hatching and the width of lines, in pixels. A panel prints about 6 cm wide.
+HATCH, LINE = 22, 5
+# The lightness of this map falls steadily, so it can be read when printed in grey.
+_HEAT = colormaps["inferno_r"]
 HEAT_STOPS = tuple(to_hex(_HEAT(level)) for level in np.linspace(0, 1, 9))
 
 
@@ -33,11 +35,12 @@ class Panels(NamedTuple):
 
 
 def panels(pixels: np.ndarray, result: Localization, orientation: int) -> Panels:
-    """Upright, as the photo is seen."""
+    """Draw the three pictures, turned upright by the photo's EXIF `orientation`."""
     photo = shrunk(pixels, SIDE)
 
     def reduced(plane: np.ndarray) -> np.ndarray:
-        step = max(1, plane.shape[1] // (2 * photo.width))  # Spares a float copy of a huge map.
+        # Skipping pixels avoids a full-size float copy of a huge map.
+        step = max(1, plane.shape[1] // (2 * photo.width))
         whole = Image.fromarray(plane[::step, ::step].astype(np.float32))
         return orient(np.asarray(whole.resize(photo.size, Image.Resampling.BOX)), orientation)
 
@@ -78,7 +81,7 @@ def _hatch(picture: Image.Image, where: np.ndarray) -> None:
 
 
 def _dash(picture: Image.Image, line: np.ndarray) -> None:
-    """Black on white, which shows on any photo and from any printer."""
+    """Draw a dashed line in black on white, which shows on any photo and from any printer."""
     dashes = np.indices(line.shape).sum(axis=0) // HATCH % 2 == 0
     picture.paste("white", mask=_stencil(line))
     picture.paste("black", mask=_stencil(line & dashes))
@@ -94,7 +97,7 @@ def _box(region: Region, shape: tuple[int, ...], size: tuple[int, int]) -> np.nd
 
 
 def _number(picture: Image.Image, boxes: Sequence[np.ndarray]) -> None:
-    """Each number stands above its box, or inside one that touches the top."""
+    """Write each box's number above it, or inside it if the box touches the top."""
     height = max(max(picture.size) // 18, 10)
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(height)
     for number, box in enumerate(boxes, 1):

@@ -12,7 +12,8 @@ GALLERY_SIDE, THUMBNAIL_SIDE, MAP_SIDE = 240, 560, 1200
 
 def shrunk(pixels: np.ndarray, side: int) -> Image.Image:
     """An RGB picture that fits into a square."""
-    step = max(1, max(pixels.shape[:2]) // (4 * side))  # Spares a full copy of a huge photo.
+    # Skipping pixels avoids a full copy of a huge photo.
+    step = max(1, max(pixels.shape[:2]) // (4 * side))
     picture = Image.fromarray(as_rgb8(pixels[::step, ::step]))
     picture.thumbnail((side, side))
     return picture
@@ -26,7 +27,7 @@ def thumbnail(pixels: np.ndarray, side: int = THUMBNAIL_SIDE) -> bytes:
 
 
 def page_copy(png: bytes) -> bytes:
-    """A drawn map as a JPEG, at a tenth of the bytes."""
+    """Convert a drawn map to a JPEG for the page, which takes a tenth of the bytes."""
     return thumbnail(np.asarray(Image.open(io.BytesIO(png)).convert("RGB")), MAP_SIDE)
 
 

@@ -33,14 +33,17 @@ def most_pictured(kind: str) -> int:
 
 
 def standing(summary: Row) -> str:
-    """An input's verdict, or what takes its place."""
+    """An input's verdict, or `error`, `grouped` or `ungrouped` if it has none."""
     if "error" in summary:
         return "error"
     return summary.get("verdict") or ("ungrouped" if summary["group"] is None else "grouped")
 
 
 def by_interest(summaries: list[Row]) -> list[Row]:
-    """Findings first. Of the inconclusive photos, the doubted and those that came closest."""
+    """Sort the rows so that matches and alterations come first.
+
+    Among inconclusive photos, those with a doubtful region lead, and then the nearest misses.
+    """
 
     def rank(summary: Row) -> tuple[int, bool, float]:
         kind = standing(summary)
@@ -51,7 +54,7 @@ def by_interest(summaries: list[Row]) -> list[Row]:
 
 
 def pictured(kind: str, summaries: list[Row]) -> list[Row]:
-    """The most interesting, with cameras and groups taking turns so that each is shown."""
+    """The rows that get pictures. Cameras and groups take turns, so that each is shown."""
     seen: Counter[object] = Counter()
 
     def turn(summary: Row) -> tuple[int, int]:
@@ -64,6 +67,6 @@ def pictured(kind: str, summaries: list[Row]) -> list[Row]:
 
 
 def described(cameras: Sequence["CameraSheet"], summaries: list[Row]) -> list["CameraSheet"]:
-    """All of a few cameras. Of many, those that matched."""
+    """The cameras that get a section: all of them if there are few, or else those that matched."""
     matched = {summary.get("camera") for summary in summaries}
     return [each for each in cameras if len(cameras) <= MOST_CAMERAS or each.name in matched]

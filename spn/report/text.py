@@ -20,7 +20,7 @@ _WORDS = {
 
 
 def printable(text: object) -> str:
-    """A file name may hold escape codes, or marks that reverse text. They are spelled out."""
+    """Spell out unprintable characters, such as terminal escape codes in a file name."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
 
 
@@ -34,14 +34,14 @@ def boxes(regions: Iterable[Mapping[str, Any]]) -> str:
 
 
 def odds(chance: float) -> str:
-    """For readers who do not know 1e-8. No model of wrong cameras bears out smaller chances."""
+    """Write a probability as "1 in N". Below 1e-12 no model of wrong cameras can be trusted."""
     if chance < 1e-12:
         return "under 1 in a trillion"
     return "more than 1 in 5" if chance > 0.2 else f"1 in {float(f'{1 / chance:.2g}'):,.0f}"
 
 
 def percent(share: float) -> str:
-    """Rounding never turns a few into none, nor nearly all into all."""
+    """Write a share as a percentage that is never rounded to 0% or 100%."""
     if 0 < share < 0.001:
         return "under 0.1%"
     if 0.995 <= share < 1:

@@ -12,7 +12,12 @@ Sample = tuple[np.ndarray, np.ndarray]  # Integer pixels, grey or RGB, and their
 
 
 class Batch(NamedTuple):
-    """(N, H, W, 3) float32 levels in 0..255, and (N, H, W) targets of about unit variance."""
+    """One step's patches.
+
+    Attributes:
+        pixels: (N, H, W, 3) float32 levels from 0 to 255.
+        target: (N, H, W) values of about unit variance.
+    """
 
     pixels: torch.Tensor
     target: torch.Tensor
@@ -25,10 +30,10 @@ class Batch(NamedTuple):
 
 
 class Batches:
-    """The samples in order, `size` at a time."""
+    """Iterates over the samples in order, `size` at a time."""
 
     def __init__(self, samples: Sequence[Sample], size: int, device: torch.device) -> None:
-        # 8-bit colour stays as it is until its step, in a quarter of the memory.
+        # 8-bit colour is only converted to float at its step, which takes a quarter of the memory.
         pixels = [p if p.dtype == np.uint8 and p.ndim == 3 else as_levels(p) for p, _ in samples]
         self._pixels, self._targets = (
             torch.from_numpy(np.array(part, order="C")).to(device).split(size)

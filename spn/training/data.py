@@ -1,4 +1,4 @@
-"""What every DataModule here shares: recorded splits, validation sets, and sharing out."""
+"""The base of all DataModules: splits, validation sets, and dividing batches among devices."""
 
 from collections.abc import Sequence
 
@@ -14,15 +14,19 @@ from spn.training.validation import ValidationSet, validation_set
 
 
 class ExtractorData(pl.LightningDataModule):
-    """Subclasses supply `train_dataloader`, and say whether the network serves one camera.
+    """The data on which an extractor network is trained and validated.
+
+    Subclasses supply `train_dataloader`, and set `camera` if the network serves only one.
 
     Args:
         study: The cameras.
         seed: Seeds the patches of each epoch.
-        split_seed: Seeds the split. Apart from `seed`, so that a sweep shares its test photos.
-        limit_photos: Most photos of one camera in each role.
+        split_seed: Seeds the split. It is separate so that all runs of a sweep share their test
+            photos.
+        limit_photos: The most photos of one camera in each role.
         validation_side: Side of the central window that is validated.
-        validation_photos: Most right-camera photos in a set, and most wrong-camera ones.
+        validation_photos: The most right-camera photos in a validation set, and the most wrong
+            ones.
     """
 
     camera: str | None = None
@@ -51,7 +55,7 @@ class ExtractorData(pl.LightningDataModule):
         return self.splits[:1] if self.camera else self.splits
 
     def seen(self) -> set[str]:
-        """Digests of all that the network learns from or is chosen on. Evaluations avoid them."""
+        """The digests of all photos used for training or validation, which evaluations avoid."""
         shots = [shot for split in self.splits for shot in split.validation]
         shots += [shot for split in self.enrolled for shot in split.fingerprint + split.training]
         return {shot.sha256 for shot in shots}
@@ -60,7 +64,7 @@ class ExtractorData(pl.LightningDataModule):
         return [split for split in self.splits if split is not own]
 
     def epoch_rng(self) -> np.random.Generator:
-        """Depends on the epoch alone, so that a resumed run draws what an unbroken one would."""
+        """A generator seeded by the epoch, so that a resumed run draws the same patches."""
         return np.random.default_rng([self.seed, self.trainer.current_epoch if self.trainer else 0])
 
     def in_batches(self, samples: Sequence[Sample], size: int, rng: np.random.Generator) -> Batches:
@@ -82,5 +86,6 @@ class ExtractorData(pl.LightningDataModule):
         return Batches([samples[index] for index in order], size // ranks, device)
 
     def val_dataloader(self) -> range:
-        # One step, which reads `validation_sets` itself: Lightning would move them to the device.
+        # A single dummy step. The module reads `validation_sets` itself, since Lightning would move
+        # a real batch to the device.
         return range(1)

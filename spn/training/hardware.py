@@ -1,4 +1,4 @@
-"""Fitting Lightning's trainer to the hardware, and to life inside a sweep."""
+"""Configuring Lightning's trainer for the hardware at hand, and for running inside a sweep."""
 
 import multiprocessing
 from functools import partial
@@ -29,7 +29,7 @@ def build_trainer(trainer: "partial[pl.Trainer]", precision: str, **options: Any
     # Plain "ddp" restarts the command line, so each process would repeat a whole sweep.
     if options["strategy"] in ("auto", "ddp"):
         options["strategy"] = "auto" if options["devices"] == 1 else _spawning()
-    # A job starts its own processes, also under Slurm.
+    # `LightningEnvironment` makes a job start its own processes, even under Slurm.
     plugins = [LightningEnvironment(), AtomicCheckpoints()]
     options["callbacks"] = [*options.get("callbacks", ()), ExactFloat32()]
     try:
@@ -39,6 +39,6 @@ def build_trainer(trainer: "partial[pl.Trainer]", precision: str, **options: Any
 
 
 def _spawning() -> DDPStrategy:
-    """Lightning asks for NCCL on any GPU, and PyTorch for Windows comes without it."""
+    """DDP in spawned processes. It uses Gloo where PyTorch lacks NCCL, as it does on Windows."""
     backend = None if torch.distributed.is_nccl_available() else "gloo"
     return DDPStrategy(start_method="spawn", process_group_backend=backend)

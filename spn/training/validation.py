@@ -21,7 +21,12 @@ TILE = 128
 
 
 class Separation(NamedTuple):
-    """Mean correlation of right-camera and wrong-camera tiles, and the gap in the latter's RMS."""
+    """How well an extractor tells the right camera from wrong ones.
+
+    Attributes:
+        right, wrong: The mean correlations of right-camera and of wrong-camera tiles.
+        separation: Their difference, divided by the RMS of the wrong-camera correlations.
+    """
 
     right: float
     wrong: float
@@ -30,7 +35,7 @@ class Separation(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ValidationSet:
-    """One window of one sensor, as seen in the photos of each role."""
+    """One window, cut from a camera's references, from its other photos and from other cameras'."""
 
     references: list[np.ndarray]
     right: list[np.ndarray]

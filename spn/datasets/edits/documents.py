@@ -22,9 +22,9 @@ def document(
     *,
     wording: np.random.Generator | None = None,
 ) -> tuple[np.ndarray, Forgery]:
-    """Return an RGB page of `size`-pixel text, and the same with so many figures changed.
+    """Return an RGB page of `size`-pixel text, and a forgery with `figures` digits changed.
 
-    With `wording`, that chooses the words, and `rng` only the layout.
+    If `wording` is given, it chooses the words, and `rng` chooses only the layout.
     """
     own = np.random.default_rng(rng.integers(2**32))
     wording = wording or own
@@ -78,7 +78,7 @@ def with_plate(
 
 
 def _amounts(rng: np.random.Generator, figures: int) -> list[str]:
-    """Return a number of six figures, and one that differs in so many of them."""
+    """Return an amount of six digits, and one that differs from it in `figures` of them."""
     digits = rng.integers(10, size=6)
     changed = digits.copy()
     changed[rng.permutation(6)[:figures]] += rng.integers(1, 10, figures)

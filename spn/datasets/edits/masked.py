@@ -18,7 +18,8 @@ from spn.media.files import list_visible_photos
 from spn.media.images import read_pixels
 from spn.prnu.grey import to_grey
 
-# (altered photos, masks, untouched photos): the Realistic Tampering Dataset's names, then ours.
+# The folders of altered photos, masks and untouched photos: first as the Realistic Tampering
+# Dataset names them, and then as a user does.
 LAYOUTS = ((rtd.FORGED, rtd.MASKS, rtd.PRISTINE), ("photos", "masks", "pristine"))
 GENERATED = {"splice": "insertion", "copy_move": "copy_move", "removal": "removal"}
 AREAS = (0.02, 0.12)
@@ -87,7 +88,7 @@ class TamperedFolder:
 def generate_cases(
     shots: Sequence[Shot], donors: Sequence[np.ndarray], window: Window, seed: int
 ) -> Iterator[MaskedPhoto]:
-    """Each photo untouched, and with a splice, a copy-move and an inpainted removal."""
+    """Yield each photo untouched, and with a splice, a copy-move and an inpainted removal."""
     rng = np.random.default_rng(seed)
     for shot in shots:
         pixels = as_rgb8(read_window(shot, window))

@@ -1,4 +1,4 @@
-"""Operations that change a photo's pixels but not its content. All take and give RGB uint8."""
+"""Operations that change a photo's pixels but not its content. All work on RGB uint8."""
 
 import io
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Originals to forge: a few photos, and the many small pictures that can be cut from them."""
+"""The originals on which the hashes are trained: a few photos, and random crops of them."""
 
 import logging
 from collections.abc import Sequence
@@ -67,7 +67,7 @@ def random_crop(photo: np.ndarray, rng: np.random.Generator, shape: tuple[int, i
 
 
 def random_original(photos: Sequence[np.ndarray], rng: np.random.Generator) -> np.ndarray:
-    """Return a crop in a new look, so that a few dozen photos stand in for many."""
+    """Return a crop with random tone and colour, so that a few dozen photos stand in for many."""
     height, width = (256, 384) if rng.random() < 0.7 else rng.integers(180, 560, size=2).tolist()
     view = random_crop(random_photo(photos, rng), rng, (height, width))
     view = np.ascontiguousarray(np.rot90(view, int(rng.integers(4))))
@@ -84,7 +84,7 @@ def random_original(photos: Sequence[np.ndarray], rng: np.random.Generator) -> n
 
 
 def _with_writing(view: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Captions and pages have the hardest edges that a signature meets."""
+    """Add captions, or make a page of text. These have the hardest edges that a hash meets."""
     ink = 255 * int(rng.integers(2))
     is_page = rng.random() < 0.3
     view = np.full_like(view, 255 - ink) if is_page else view.copy()

@@ -31,7 +31,13 @@ _LEAST_SHARED = 0.2
 
 @dataclass(frozen=True)
 class Pair:
-    """A forgery by `name`, the `source` photo it was made from, and a reader of both as RGB."""
+    """An original and its forgery.
+
+    Attributes:
+        name: The forgery's name.
+        source: The name of the photo that it was made from.
+        read: Returns the original and the forgery as RGB arrays.
+    """
 
     name: str
     source: str
@@ -149,7 +155,11 @@ def _is_header(line: str) -> bool:
 
 
 def _casia(root: Path, forgeries: Path) -> list[Pair]:
-    """A forgery's name gives two sources in no reliable order, so pixels decide between them."""
+    """Pair CASIA's forgeries with their originals.
+
+    A forgery's name gives its two sources in no reliable order. The one that shares more pixels
+    with it is taken as the original.
+    """
     originals = {
         path.stem.removeprefix("Au_").replace("_", ""): path
         for path in list_visible_photos([root / "Au"])

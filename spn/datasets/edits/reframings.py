@@ -12,7 +12,10 @@ from spn.datasets.edits.operations import recompress, scale
 
 
 class Reframing(NamedTuple):
-    """A new picture, and the 3 x 3 matrix from fractions of the old one to fractions of it."""
+    """A reframed picture, and the 3 x 3 matrix that maps points of the original into it.
+
+    Points are (x, y, 1), in fractions of each picture's width and height.
+    """
 
     pixels: np.ndarray
     matrix: np.ndarray
@@ -84,6 +87,6 @@ def _surrounded(photo: np.ndarray, margins: np.ndarray, rng: np.random.Generator
 
 
 def _moved(old: np.ndarray, new: np.ndarray, left: int, top: int) -> Reframing:
-    """The old picture's corner lies at (left, top) in the new one."""
+    """The reframing in which the old picture's corner lies at (left, top) in the new one."""
     matrix = np.array([[old.shape[1], 0, left], [0, old.shape[0], top], [0, 0, 1.0]])
     return Reframing(np.ascontiguousarray(new), matrix / [[new.shape[1]], [new.shape[0]], [1]])

@@ -28,13 +28,14 @@ CASIA_PAIRS = 916  # Five of its forgeries have no original.
 
 @dataclass
 class CheckResult:
-    """`contents` says what is usable, and how much of the whole. `problems` need mending."""
+    """What a check found: `contents` lists what is usable, and `problems` what needs mending."""
 
     contents: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
     @contextmanager
     def noting(self) -> Iterator[None]:
+        """Record an error as a problem, and go on."""
         try:
             yield
         except SpnError as error:
@@ -80,7 +81,7 @@ def _cameras(root: Path, found: CheckResult) -> None:
 
 
 def _misfiled(dataset: str, device: Device, files: Iterable[Path]) -> list[str]:
-    """VISION's and Dresden's files name their device."""
+    """List the files whose names belong to another device. VISION's and Dresden's name theirs."""
     owners: dict[str, Callable[[Path], bool]] = {
         "vision": lambda path: path.name[:4] == device.name[:4],
         "dresden": lambda path: path.stem.rpartition("_")[0] == device.name,

@@ -21,15 +21,16 @@ VISION_URL = "https://lesc.dinfo.unifi.it/VISION/VISION_files.txt"
 RTD_ARCHIVE = "realistic-tampering-dataset.zip"
 RTD_URL = f"https://pkorus.pl/downloads/dataset-realistic-tampering/{RTD_ARCHIVE}"
 CONNECTIONS = 4
-MOST_FAILURES = 20  # By then the host is down, and each further file would wait in vain.
+MOST_FAILURES = 20  # After this many, the host is taken to be down and the other files are skipped.
 
 
 def download_vision(
     root: Path, devices: Collection[str], url: str, *, videos: bool, social: bool
 ) -> int:
-    """Complete these devices under `root`, and return how many files they have.
+    """Download the missing files of these devices into `root`, and return their total number.
 
-    `url` is the list of files. They are fetched from `dataset/` beside it, so a mirror works.
+    `url` is the address of the list of files. They are fetched from `dataset/` beside it, so a
+    mirror works too.
     """
     with _alone_in(root) as manifest:
         listing = root / "VISION_files.txt"
@@ -68,7 +69,7 @@ def download_vision(
 
 
 def download_rtd(root: Path, url: str) -> int:
-    """Unpack the archive under `root`, fetching it unless it is there. Return its files' number."""
+    """Fetch the archive unless it is in `root`, unpack it, and return the number of files."""
     with _alone_in(root) as manifest:
         if manifest.digests and all(map(manifest.holds, manifest.digests)):
             return len(manifest.digests)
@@ -93,6 +94,7 @@ def download_rtd(root: Path, url: str) -> int:
 
 @contextmanager
 def _alone_in(root: Path) -> Iterator[Manifest]:
+    """Lock the dataset's folder against other downloads, and yield its manifest."""
     try:
         with FileLock(root / ".lock", timeout=0):
             yield Manifest(root)

@@ -12,7 +12,11 @@ FILE_NAME = "SHA256SUMS"
 
 
 class Manifest:
-    """Lines are only ever appended, so an interrupted download loses none. The last one counts."""
+    """A dataset's `SHA256SUMS` file.
+
+    Lines are only ever appended, so an interrupted download loses none. If a file is listed twice,
+    the later line counts.
+    """
 
     def __init__(self, root: Path) -> None:
         self.root, self._path = root, root / FILE_NAME
@@ -28,13 +32,13 @@ class Manifest:
         self.digests |= digests
 
     def holds(self, name: str) -> bool:
-        """Whether the file is listed, and still what it was."""
+        """Whether the file is listed, and still has the listed digest."""
         path = self.root / name
         return name in self.digests and path.is_file() and file_digest(path) == self.digests[name]
 
 
 def verify_media(path: Path) -> None:
-    """Decode a photo, or list a clip's packets. Neither dataset publishes checksums."""
+    """Decode a photo, or read a clip's packets. Neither dataset publishes checksums."""
     if not is_video(path):
         read_pixels(path)
     elif Clip(path).damaged:

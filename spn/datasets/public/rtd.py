@@ -11,7 +11,7 @@ FORGERIES_PER_CAMERA = 55
 
 
 def camera_folders(root: Path) -> list[Path]:
-    """At any depth, since the archive wraps them in a folder that people often strip."""
+    """Find the cameras' folders at any depth, since people often strip the archive's top one."""
     return sorted(folder.parent for folder in root.glob(f"**/{FORGED}"))
 
 
@@ -22,7 +22,7 @@ def find_camera(data_root: str | None, device: str) -> Path | None:
 
 
 def with_originals(folder: Path) -> list[tuple[Path, Path]]:
-    """Where each original of one camera's forgeries should be, and the forgery."""
+    """For each of one camera's forgeries, the expected path of its original and its own path."""
     return [
         (folder / PRISTINE / path.name, path) for path in list_visible_photos([folder / FORGED])
     ]

@@ -47,7 +47,10 @@ def fetch(url: str, path: Path, verify: Callable[[Path], object]) -> None:
 
 
 def _continue(url: str, draft: Path, version: Path) -> None:
-    """`version` holds the server's tag of the draft's file, so two versions are never joined."""
+    """Download the rest of `draft`.
+
+    The file `version` keeps the server's ETag, so that parts of two versions are never joined.
+    """
     have = draft.stat().st_size if draft.exists() and version.exists() else 0
     headers = {"Accept-Encoding": "identity"}
     if have:

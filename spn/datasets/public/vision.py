@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from spn.errors import InputError
 
 FOLDER = "vision"
-# Flat fields and ordinary photos.
+# Each device's numbers of flat fields and of ordinary photos.
 PHOTOS = {
     "D01_Samsung_GalaxyS3Mini": (78, 205),
     "D02_Apple_iPhone4s": (103, 204),
@@ -45,7 +45,7 @@ PHOTOS = {
     "D35_Samsung_GalaxyTabA": (126, 154),
 }
 PAPER_DEVICES = ("D01", "D02", "D03", "D06", "D10", "D15", "D26", "D27", "D29", "D34")
-# The dataset's errata: these two and their copies come from other devices.
+# By the dataset's errata, these two clips and their copies come from other devices.
 MISPLACED = re.compile(r"D03_V_flat\w*_still_0002|D19_V_flat\w*_move_0002")
 _ADDRESS = re.compile(r".*/dataset/((\w+)/(images|videos)/(\w+)/\w[\w.-]*)", re.ASCII)
 _NATIVE = ("flat", "nat", "indoor", "outdoor")
@@ -67,7 +67,7 @@ def device_names(choices: Iterable[str]) -> list[str]:
 def chosen_files(
     listing: str, devices: Collection[str], *, videos: bool, social: bool
 ) -> list[str]:
-    """Paths below the dataset's root, from the addresses in its list."""
+    """The wanted files among the addresses in VISION's `listing`, as paths below its root."""
     files = {}
     for found in filter(None, map(_ADDRESS.fullmatch, listing.split())):
         path, device, medium, kind = found.groups()

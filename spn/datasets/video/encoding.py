@@ -18,7 +18,7 @@ def write_clip(
     key_interval: int = 10,
     pixel_format: str = "yuv420p",
 ) -> None:
-    """Encode (H, W, 3) uint8 frames with even sides at 30 a second, alike on every run."""
+    """Encode (H, W, 3) uint8 frames with even sides, at 30 a second. The result is repeatable."""
     first = next(frames := iter(frames))
     options = {"crf": str(crf), "preset": "veryfast", "g": str(key_interval)}
     if codec == "libx265":

@@ -24,16 +24,21 @@ from spn.search.geometry import Transform
 from spn.storage import file_digest
 
 _SOCIAL_COPY = re.compile("_V_.*(YT|WA)_")  # How VISION names copies from YouTube and WhatsApp.
-TRAINING_SHARE = 5 / 18  # The paper's.
+TRAINING_SHARE = 5 / 18  # The share of the clips that the SPN-CNN paper trains on.
 LEAST_SCALE, WIDTH = 0.4, 1920
 PHOTOS_PER_CLIP = 3
-PAN = 3  # Sensor pixels a frame.
+PAN = 3  # How far a simulated camera pans in each frame, in sensor pixels.
 
 log = logging.getLogger(__name__)
 
 
 class Recording(NamedTuple):
-    """A clip. `transform` is known if it was simulated, and `photos` if stills were its frames."""
+    """One clip of a camera.
+
+    Attributes:
+        transform: Where its frames lie on the sensor. It is known from the start only if simulated.
+        photos: If it was made from still photos, their digests.
+    """
 
     name: str
     path: Path
@@ -43,7 +48,7 @@ class Recording(NamedTuple):
 
 
 class ClipSet(NamedTuple):
-    """One camera's clips, split by clip."""
+    """One camera's clips, divided into those for training and those held out."""
 
     training: list[Recording]
     held_out: list[Recording]
@@ -66,7 +71,7 @@ def clip_set(split: Split, scratch: Path, *, clips: int, frames: int, crf: int) 
 
 
 def aligned(recordings: Sequence[Recording], camera: Camera) -> list[Recording]:
-    """Those that are steady and can be placed on the camera's sensor, each with its transform."""
+    """The recordings that are not stabilized and match the camera, each with its transform."""
     placed = []
     for recording in recordings:
         if not recording.transform:

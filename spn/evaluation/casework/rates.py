@@ -1,4 +1,4 @@
-"""From trials to rates with confidence intervals, and their tables and figure."""
+"""Turning trials into rates with confidence intervals, and writing their tables and figure."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -29,7 +29,7 @@ RATES = {
 
 
 class MeasuredRate(TypedDict):
-    """`low` and `high` bound the exact (Clopper-Pearson) 95% interval."""
+    """`count` outcomes in `trials`, with the exact (Clopper-Pearson) 95% interval."""
 
     count: int
     trials: int
@@ -38,7 +38,7 @@ class MeasuredRate(TypedDict):
 
 
 def rates(trials: Sequence[Trial], code: str | None = None) -> dict[str, MeasuredRate]:
-    """Every rate that has trials. With a `code`, the part of each that came with that code."""
+    """Compute every rate that has trials. With a `code`, count only the verdicts with that code."""
     found = {}
     for name, (kinds, verdicts) in RATES.items():
         taken = [trial for trial in trials if trial.kind in kinds]

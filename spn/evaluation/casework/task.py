@@ -77,7 +77,7 @@ def evaluate_casework(
 
 
 def _camera(subject: Subject, folder: Path) -> spn.Camera:
-    """Always read from its file, as an examiner's camera is."""
+    """Enroll a device unless its file exists, and load that file, as an examiner would."""
     path = folder / f"{file_stem(subject.name)}.spn"
     if not path.exists():
         with warnings.catch_warnings(action="ignore", category=spn.EnrolmentWarning):

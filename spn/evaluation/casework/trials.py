@@ -1,4 +1,4 @@
-"""Putting questions with known answers to the public functions, one camera to a question."""
+"""Running the public functions on photos whose source is known, against one camera at a time."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class Trial(NamedTuple):
 
 
 class Counts(NamedTuple):
-    """How many of a device's probes take each trial; None is all."""
+    """How many of a device's probes are used in each kind of trial. None means all."""
 
     own: int | None
     wrong: int | None
@@ -99,7 +99,7 @@ class Examination:
                     yield self._localized(edit, name, forged)
 
     def _copies(self, owner: Subject, count: int | None) -> Photos:
-        """Each is made once, and then serves every camera of the family."""
+        """Messenger copies of a device's probes. Each is made once, and used for every camera."""
         copies: Photos = {}
         for number, (name, photo) in enumerate(first(owner.probes, count).items()):
             path = self.scratch / f"{file_stem(owner.name)}-{number}.jpg"
@@ -128,12 +128,12 @@ class Examination:
 
 
 def file_stem(name: str) -> str:
-    """A device may be named by its whole path."""
+    """A file name for a device, whose name may be a whole path."""
     return "-".join(part for part in Path(name).parts if part != Path(name).anchor)
 
 
 def _by_classical_rule(trial: Trial, photo: ImageLike, camera: spn.Camera) -> Trial:
-    """The same question, answered by the wavelet PCE on the stored grid."""
+    """Repeat a trial with the classical rule: a wavelet PCE above 60, without any search."""
     pixels = read_pixels(photo)
     if pixels.shape[:2] != camera.shape:
         verdict, code, score = "inconclusive", "other_size", 0.0

@@ -1,4 +1,4 @@
-"""Copies as they turn up online: does each method accept the unchanged, and only those?"""
+"""Testing each hash on cropped, turned and framed copies, both unchanged and forged."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,14 +19,14 @@ _FIGURES = {"page_one_figure": 1, "page_amount": 6}
 
 
 class Judge(NamedTuple):
-    """How a method hashes an original, and whether it vouches for a copy by that hash."""
+    """One method: how it hashes an original, and whether it accepts a copy given that hash."""
 
     hash: Callable[[np.ndarray], Any]
     accepts: Callable[[Any, np.ndarray], bool]
 
 
 class _CopySet(NamedTuple):
-    """An original, and for each kind an unchanged copy and a forged one."""
+    """An original, and for each kind of reframing an unchanged copy and a forged one."""
 
     original: np.ndarray
     copies: dict[str, tuple[np.ndarray, np.ndarray]]

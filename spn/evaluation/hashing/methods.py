@@ -1,4 +1,4 @@
-"""The rows of the table: our hashers, their ablations, the paper's baselines and two peers."""
+"""The hashes that are compared: ours, their ablations, the paper's baselines, pHash and PDQ."""
 
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -38,7 +38,7 @@ METHODS = (
 
 
 class Picture:
-    """RGB pixels, with the costly steps that the MV-SHPS rows share done once."""
+    """RGB pixels, which cache the costly steps that all variants of MV-SHPS share."""
 
     def __init__(self, pixels: np.ndarray, model: MvShps) -> None:
         self.pixels, self.places = pixels, corners(PUBLIC_KEY, model.layout)
@@ -59,9 +59,10 @@ class Picture:
 
 @dataclass(frozen=True)
 class Method:
-    """How a row hashes an original, and measures a copy's distance from that hash.
+    """How one method hashes an original, and measures a copy's distance from that hash.
 
-    `threshold` is the shipped one; without it, the evaluation calibrates its own.
+    `size` gives a hash's bytes. `threshold` is the shipped one; without it, the evaluation
+    calibrates its own.
     """
 
     hash: Callable[[Picture], Any]
@@ -71,7 +72,13 @@ class Method:
 
 
 class MethodSet:
-    """The chosen methods. `model` is the MV-SHPS model, and `originals` fit the wavelet levels."""
+    """The methods that were chosen by name.
+
+    Args:
+        model: The MV-SHPS model.
+        default_model: The model that stands for the method `default`.
+        originals: The photos to which the wavelet baseline's quantisation is fitted.
+    """
 
     def __init__(
         self, names: Sequence[str], model: str, default_model: str, originals: Iterable[np.ndarray]
@@ -126,12 +133,12 @@ class MethodSet:
 
 
 def installed_methods() -> list[str]:
-    """All rows but those of peers whose optional packages are absent."""
+    """All methods, less pHash and PDQ if their optional packages are not installed."""
     return [name for name in METHODS if name not in PEERS or find_spec(PEERS[name])]
 
 
 def _signing(model: str) -> Method:
-    """Go through the public verbs, so that the figures describe what users run."""
+    """Use `sign` and `verify` themselves, so that the figures describe what users run."""
     return Method(
         lambda picture: sign(picture.pixels, model=model),
         lambda signature, picture: verify(picture.pixels, signature, model=model).distance,
@@ -164,7 +171,7 @@ def _binary(bits: Callable[[np.ndarray], np.ndarray]) -> Method:
 
 
 def _euclidean(values: Callable[[np.ndarray], np.ndarray]) -> Method:
-    """A hash with a row for each block is judged by its worst row."""
+    """Compare by Euclidean distance. A hash with a row for each block is judged by its worst."""
     return Method(
         lambda picture: values(picture.pixels),
         lambda code, picture: float(np.linalg.norm(code - values(picture.pixels), axis=-1).max()),

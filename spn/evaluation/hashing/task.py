@@ -118,7 +118,7 @@ def evaluate_hashing(
     examples = [(chosen.picture(one), chosen.picture(other)) for one, other in shown]
     figures.plot_saliency(examples, chosen.mv_shps, folder / "saliency.png")
     for name, shares in found_in_copies.items():
-        # The peer gives no distance, so its figures stand with those of its library's pHash.
+        # The crop-resistant hash has no row of its own, so it is listed under its library's pHash.
         row, prefix = (name, "") if name in results else ("phash", f"{name}_")
         results[row] |= {prefix + kind: share for kind, share in shares.items()}
     return results
@@ -129,7 +129,7 @@ def _judges(
     results: Mapping[str, Mapping[str, float]],
     default_model: str,
 ) -> dict[str, Judge]:
-    """The chosen methods that face reframed copies. The others have no notion of a frame."""
+    """The chosen methods that are tested on reframed copies."""
     models = {"default": default_model, "compact": "compact"}
     judges = {name: signing_judge(model) for name, model in models.items() if name in results}
     if method := chosen.methods.get("phash"):

@@ -1,1 +1,1 @@
-"""Teaching the 17-layer network what the universal extractor knows, on a CPU budget."""
+"""Distilling the universal extractor into the 17-layer DnCNN, cheaply enough for a CPU."""

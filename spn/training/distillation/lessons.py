@@ -1,4 +1,4 @@
-"""Pieces of real and simulated photos, each with the residual that a teacher finds in it."""
+"""Data for distillation: pieces of photos, each with the teacher network's residual as target."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -17,11 +17,12 @@ from spn.training.batches import Batch, Sample
 from spn.training.extractor.planted_data import MCU, SLACK, PlantedData
 from spn.training.extractor.pretrained import network_extractor
 
-WINDOW_PIECES = 3  # The teacher sees this many pieces a side at once, and so few false edges.
+# The teacher runs on windows of this many pieces a side, so that few pieces touch an edge.
+WINDOW_PIECES = 3
 
 
 class TeacherData(PlantedData):
-    """Simulated captures and the study's training photos. No fingerprint is a target.
+    """Simulated captures and the study's training photos. No fingerprint is needed.
 
     Args:
         teacher: `universal`, a weights file or a run folder.

@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Stage:
-    """Steps at one size of network and of patch. The rate moves in a line between `rates`."""
+    """Training steps at one size of network and patch. The rate goes linearly between `rates`."""
 
     depth: int
     width: int
@@ -102,7 +102,7 @@ def _train_stage(
     device, losses = student.first.device, []
     reduced = has_fast_bfloat16(device)
     for step in range(start, stage.steps):
-        # Seeded by its place alone, so that a resumed run draws what an unbroken one would.
+        # Seeded by the stage and step, so that a resumed run draws the same patches.
         rng = np.random.default_rng([data.seed, number, step])
         pixels, target = (part.to(device) for part in data.draw(data.batch_size, stage.patch, rng))
         with exact_float32, torch.autocast(device.type, torch.bfloat16, enabled=reduced):

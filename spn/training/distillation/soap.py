@@ -10,7 +10,10 @@ REFRESH = 40  # Steps between two updates of the bases.
 
 
 class Soap(torch.optim.Optimizer):
-    """For matrices and stacks of matrices. A teacher's exact targets reward its curvature."""
+    """For matrices and stacks of matrices.
+
+    It estimates the curvature of the loss, which pays off when the targets are free of noise.
+    """
 
     def __init__(
         self, parameters: Iterable[torch.nn.Parameter], lr: float, decay: float = 0
@@ -44,7 +47,7 @@ def _direction(gradient: torch.Tensor, state: dict[str, Any]) -> torch.Tensor:
 
 
 def _refresh(state: dict[str, Any]) -> None:
-    """Move the bases by one power iteration, and carry the moments over."""
+    """Update the eigenbases by one power iteration, and rotate Adam's moments into them."""
     old_left, old_right = (
         state.get(name, torch.eye(state[source].shape[-1], device=state[source].device))
         for name, source in (("left", "rows"), ("right", "columns"))

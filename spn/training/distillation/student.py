@@ -54,7 +54,7 @@ class Student(nn.Module):
 
     @torch.no_grad()
     def grown(self, depth: int, width: int) -> "Student":
-        """A larger student that computes the same: nothing reads its new channels yet."""
+        """A larger student with the same output, since no layer reads its new channels yet."""
         larger = Student(depth, width).to(self.first.device)
         old, added = self.width, width - self.width
         larger.first[:old] = self.first
@@ -69,7 +69,10 @@ class Student(nn.Module):
 
     @torch.no_grad()
     def as_dncnn(self, pixels: torch.Tensor) -> DnCNN:
-        """The same function. Batch norms get the statistics of `pixels`, so it can train on."""
+        """Rewrite the student as a DnCNN with the same output.
+
+        Its batch norms take their statistics from `pixels`, so that it can be trained further.
+        """
         network = DnCNN(self.depth, self.width, mirror=True).to(pixels.device).eval()
         (kernel, bias), *hidden, (last, _) = self.layers()
         assert bias is not None

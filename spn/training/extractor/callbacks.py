@@ -1,4 +1,4 @@
-"""What a run remembers. It all travels in the last checkpoint, so that one file can resume it."""
+"""Lightning callbacks. Their state is saved in the checkpoint, so one file resumes a run."""
 
 import io
 from contextlib import ExitStack
@@ -18,7 +18,7 @@ class KeepBest(pl.Callback):
     """Remembers the parameters with the best validation separation.
 
     Args:
-        state_file: Where its state is left after fitting, which may happen in other processes.
+        state_file: Where it saves its state after fitting, which may happen in another process.
     """
 
     def __init__(self, state_file: Path) -> None:
@@ -49,7 +49,7 @@ class KeepBest(pl.Callback):
 
 
 class History(pl.Callback):
-    """A row of CSV for each epoch. Lightning's CSV logger forgets those before a resume."""
+    """Writes a CSV row for each epoch. Lightning's own CSV logger loses its rows on resuming."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -83,7 +83,7 @@ class History(pl.Callback):
 
 
 class ExactFloat32(pl.Callback):
-    """A callback, because the setting must be made in each process that trains."""
+    """Turns TF32 off. It is a callback so that this happens in every training process."""
 
     def __init__(self) -> None:
         self._held = ExitStack()
@@ -99,7 +99,10 @@ class ExactFloat32(pl.Callback):
 
 
 class AtomicCheckpoints(TorchCheckpointIO):
-    """Lightning drafts a checkpoint in the temporary folder, and a move across disks can be cut."""
+    """Writes checkpoints atomically.
+
+    Lightning drafts them in the temporary folder, and a move to another disk can be interrupted.
+    """
 
     def save_checkpoint(
         self, checkpoint: dict[str, Any], path: StrPath, storage_options: Any = None

@@ -23,7 +23,7 @@ class CameraData(ExtractorData):
     Args:
         patch: Side of a patch.
         patches_per_photo: Random draws from each photo in each epoch.
-        align: Corners are multiples of this. 8 keeps the JPEG grid for a network that uses it.
+        align: Patches start at multiples of this. With 8, they stay aligned with the JPEG grid.
         cache_dir: Where fingerprints are kept; by default the user's cache folder.
         teacher: An extractor whose residuals replace the fingerprint as the target. A photo
             shows only a few percent of the fingerprint, so a teacher is far quicker to learn from.
@@ -62,13 +62,13 @@ class CameraData(ExtractorData):
         fingerprint = wavelet_camera(self.splits[0].fingerprint, self.cache_dir).fingerprint
         if not fingerprint.any():
             raise InputError(f"the flat fields of {self.camera} hold no noise to learn from")
-        # A network finds JPEG's grid in any photo, and would learn to give back what repeats on it.
+        # Periodic patterns are removed, or the network would learn to output them for any JPEG.
         fingerprint = remove_periodic(fingerprint)
         return fingerprint / fingerprint.std()
 
     @cached_property
     def targets(self) -> list[np.ndarray]:
-        """What each of `photos` should yield."""
+        """The target of each of `photos`: the fingerprint, or the teacher's residual."""
         if self.teacher is None:
             return [self.target] * len(self.photos)
         residuals = map(load_extractor(self.teacher).probe, self.photos)

@@ -1,4 +1,4 @@
-"""From a trained network to weights that examiners can rely on."""
+"""Checking and calibrating a trained network, so that its weights can be used on casework."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,13 +16,15 @@ from spn.prnu.correlation import block_score, correlation
 from spn.prnu.fingerprint import Extractor
 from spn.training.data import ExtractorData
 
-LEAST_AGREEMENT = 0.99  # Correlation between the bfloat16 and float32 outputs.
+# bfloat16 is allowed if its output correlates this well with that of float32.
+LEAST_AGREEMENT = 0.99
+# A network is refused if an input without the PRNU scores rarer than this.
 ALARMING_RATE = 1e-4
 CALIBRATION_TILE = 256
 
 
 def snapshot(network: Network, camera: str | None) -> Weights:
-    """The network as it stands, not yet calibrated."""
+    """The network's current weights, with the wavelet's calibration in place of their own."""
     architecture = register(type(network))
     state = {
         key: value.cpu().contiguous().numpy().copy() for key, value in network.state_dict().items()
@@ -59,7 +61,7 @@ def export(
         use_test_photos=data.camera is None,
     )
     check_not_memorised(extractor, measured)
-    # A few folders of photos can show that more caution is needed, never that less is.
+    # So few photos can show that a network needs stricter thresholds, but never looser ones.
     calibration = measured.fit().no_looser_than(wavelet_calibration())
     return replace(weights, calibration=calibration, training=training)
 

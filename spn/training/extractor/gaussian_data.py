@@ -23,7 +23,8 @@ class GaussianData(ExtractorData):
         **common: As for `ExtractorData`.
     """
 
-    # Naming a camera keeps the wavelet's fingerprint, as in the paper: only probes are denoised.
+    # With a `camera` set, references go through the wavelet filter, as in the paper, and only
+    # probes go through the network.
     camera = "any camera"
     method = "dncnn"
 

@@ -10,18 +10,18 @@ QUIET_POWER = 0.01
 
 
 def correlation_loss(output: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
-    """One less the correlation, which is what identification scores.
+    """1 minus the correlation of output and target, which is what identification scores.
 
-    It is taken over the whole batch, so the network learns to be quiet on a poor patch.
+    It is taken over the whole batch, so the network learns to give a weak output on a poor patch.
     """
     output, target = (part.flatten() - part.mean() for part in (output, target))
     return 1 - functional.cosine_similarity(output, target, dim=0)
 
 
 def damped_mse(output: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
-    """The squared error that is left once both are divided by the target's local RMS's root.
+    """The squared error, divided by the target's local RMS so that quiet areas count for more.
 
-    Residuals are damped like that before they are scored, so quiet areas count for more.
+    This matches `damp_strong_areas`, which residuals go through before they are scored.
     """
     power = functional.avg_pool2d(target[:, None].square(), 8, ceil_mode=True)
     power += 0.1 * power.mean((2, 3), keepdim=True) + QUIET_POWER
@@ -30,11 +30,11 @@ def damped_mse(output: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
 
 
 def separation_loss(output: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
-    """One less the correlation, counted in the deviations that a wrong camera's would have.
+    """1 minus the correlation, rescaled by how much a wrong camera's correlation would vary.
 
-    That deviation grows where both have their power at the same frequencies, so the plain
-    correlation rewards an output that merely takes on the fingerprint's spectrum. For a white
-    target the two losses are equal.
+    It varies more if output and target have their power at the same frequencies. The plain
+    correlation ignores that, and so rewards an output that merely imitates the fingerprint's
+    spectrum. For a white target the two losses are equal.
     """
     output, target = (part - part.mean() for part in (output, target))
     powers = (

@@ -43,9 +43,10 @@ class ExtractorModule(pl.LightningModule):
         self._rate_share: float | None = None
 
     def adapt(self, rate_share: float) -> None:
-        """Only adjust a trained network: at this share of the rate, with batch norms as they are.
+        """Fine-tune gently: at this share of the learning rate, and with frozen batch norms.
 
-        A fingerprint's gradient is nearly all noise, and full steps undo what has been learned.
+        With a fingerprint as the target, the gradient is nearly all noise, and full steps would
+        undo what the network has learned.
         """
         self._rate_share = rate_share
 
@@ -68,7 +69,7 @@ class ExtractorModule(pl.LightningModule):
         self._step = torch.compile(self.loss, mode=mode, dynamic=False) if mode else self.loss
 
     def on_train_epoch_start(self) -> None:
-        # Dropout in a plug-in must fall alike in a resumed run.
+        # A plug-in network may use dropout, which must be the same in a resumed run.
         torch.manual_seed(self.data.epoch_rng().integers(2**31) + self.global_rank)
         if self._rate_share is not None:
             self.network.eval()
@@ -86,7 +87,7 @@ class ExtractorModule(pl.LightningModule):
 
 def validate(network: Network, data: ExtractorData) -> dict[str, float]:
     """The figures of the network and of the wavelet, as means over the validation sets."""
-    # The examiner's own code path, so that the figures describe what will be exported.
+    # Validation uses the extractor that examiners run, so its figures describe the export.
     extractor = NetworkExtractor(snapshot(network, data.camera))
     measured = {
         "val/": [validation.measure(extractor) for validation in data.validation_sets],

@@ -7,7 +7,7 @@ import torch
 
 
 class KernelMuon(torch.optim.Muon):
-    """PyTorch's Muon, on views that give each filter or vector one row.
+    """PyTorch's Muon, applied to each parameter as a matrix with one row for each filter.
 
     Kernels must be channels-last, as `ExtractorModule` makes them. Muon normalises its steps, and
     the trainer's gradient clipping does not reach it.

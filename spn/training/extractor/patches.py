@@ -13,7 +13,7 @@ MOST_SATURATED_SHARE = 0.05
 def draw_corners(
     pixels: np.ndarray, side: int, draws: int, stride: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """(n, 2) top left corners: `draws` tries, less those that overlap or are saturated."""
+    """Draw `draws` patches, drop the overlapping and saturated, and return (n, 2) corners."""
     limits = [(length - side) // stride + 1 for length in pixels.shape[:2]]
     corners = rng.integers(limits, size=(draws, 2)) * stride
     stacked = cut(pixels, corners, side)
@@ -28,7 +28,7 @@ def cut(plane: np.ndarray, corners: Sequence[Sequence[int]] | np.ndarray, side: 
 
 @numba.njit(cache=True)
 def _first_come(corners: np.ndarray, side: int) -> np.ndarray:
-    """Which corners overlap no earlier one that was kept."""
+    """Which patches to keep: each that overlaps no earlier patch that was kept."""
     kept = np.ones(len(corners), np.bool_)
     for new in range(len(corners)):
         for old in range(new):

@@ -67,7 +67,8 @@ def train_extractor(
         seen.update(weights.training["photos"])
         if pretrained in ("auto", SHIPPED_START):
             model.adapt(adaptation_rate)
-        if not checkpoint:  # A checkpoint remembers the start, if that is still the best.
+        # A checkpoint already holds the pretrained network, if that is still the best.
+        if not checkpoint:
             start = validate(model.network, data) | {"step": 0}
             log.info(
                 "The pretrained network starts at a separation of %.2f", start["val/separation"]
@@ -96,9 +97,9 @@ def _fit(
     checkpoint: Path | None,
     start: dict[str, float] | None,
 ) -> tuple[dict[str, float], int]:
-    """Leave the best parameters in the model, and return their figures and all steps taken.
+    """Train, and leave the best parameters in the model. Returns their figures and the steps.
 
-    `start` gives the figures of the model as it comes, which then competes with the epochs.
+    `start` gives the figures of the model before training, which is kept if no epoch beats it.
     """
     last = ModelCheckpoint(
         folder,
@@ -134,7 +135,7 @@ def _preview(validation: ValidationSet, network: Extractor, folder: Path) -> Non
 
 
 def _checked(network: object) -> Network:
-    """Refuse now a plug-in that could not be exported after hours of training."""
+    """Refuse a plug-in network that could not be exported, before hours are spent training it."""
     if not isinstance(network, Network):
         raise InputError(f"{type(network).__name__} must derive from spn.networks.base.Network")
     try:

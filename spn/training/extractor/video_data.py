@@ -17,10 +17,10 @@ from spn.training.validation import ValidationSet
 
 
 class VideoData(CameraData):
-    """The paper's section IV-C. One of the clips that are not trained on validates.
+    """The SPN-CNN paper's section IV-C. One held-out clip is used for validation.
 
     Args:
-        frames_per_clip: I-frames first, then others.
+        frames_per_clip: How many frames are taken from each clip, I-frames first.
         run_dir: Simulated clips are written below it.
         simulation: Arguments of `clip_set`.
         **common: As for `CameraData`.
@@ -58,7 +58,7 @@ class VideoData(CameraData):
         return super().seen() | {digest for clip in clips for digest in (clip.sha256, *clip.photos)}
 
     def _validation_set(self, side: int, photos: int) -> ValidationSet:
-        """On the grid of the frames, to which the flat fields are brought too."""
+        """The validation clip's frames, with the references resampled onto their pixel grid."""
         transform, frames = self._validation.transform, _frames(self._validation, photos)
         assert transform
         shape = frames[0].shape[:2]

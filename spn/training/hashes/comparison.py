@@ -26,7 +26,7 @@ class Example:
 
 
 class CellComparison(HashNetwork):
-    """The trainable twin of `hashing.cells.network.edit_logits`."""
+    """The PyTorch form of `hashing.cells.network.edit_logits`, for training."""
 
     def __init__(self, width: int = 20) -> None:
         super().__init__()
@@ -58,7 +58,7 @@ def fit_comparison(examples: Iterable[Example], steps: int, seed: int) -> dict[s
         batch = [groups[index][pick] for pick in rng.integers(sizes[index], size=_BATCH)]
         evidence = torch.from_numpy(np.stack([example.evidence for example in batch])).float()
         edited = torch.from_numpy(np.stack([example.edited for example in batch])).float()
-        # The evidence means the same in a mirror.
+        # Mirroring does not change what the evidence means, so it serves as augmentation.
         axes = [axis for axis in (-1, -2) if rng.random() < 0.5]
         logits = network(evidence.flip(axes).contiguous(memory_format=torch.channels_last))
         return _loss(logits.flatten(1), edited.flip(axes).flatten(1))
@@ -68,7 +68,7 @@ def fit_comparison(examples: Iterable[Example], steps: int, seed: int) -> dict[s
 
 
 def _loss(logits: torch.Tensor, edited: torch.Tensor) -> torch.Tensor:
-    """The verdict rests on the worst cell, and the regions on all of them: train both."""
+    """One term for the worst cell, which decides the verdict, and one for all cells' labels."""
     forged = edited.amax(1) > 0.2
     worst_edited = logits.masked_fill(edited <= 0.2, -1e4).amax(1)
     verdict = torch.where(

@@ -106,7 +106,7 @@ def train_mv_shps(
         for projection in [white @ learning.semi_supervised(scatters[similar], covariance, eta)]
         for change, subject in itertools.product(saliency_weights, subject_weights)
     ]
-    # Few triplets are misjudged, so the error itself would choose by chance.
+    # Choose by AUC. So few triplets are misjudged that the error rate would choose by chance.
     similar_weight, eta, model = max(candidates, key=lambda entry: _auc(entry[2], triplets))
     similar, tampered = _distances(model, triplets)
     model = replace(model, threshold=equal_error_threshold(similar, tampered))

@@ -1,4 +1,4 @@
-"""The course of training a learned comparison: simulate, fit, set the threshold and save."""
+"""The steps of training a learned comparison: simulate, fit, set the threshold and save."""
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
@@ -21,13 +21,13 @@ Photos = Sequence[np.ndarray]
 
 @dataclass(frozen=True)
 class Recipe(Generic[Model, Example]):
-    """What is particular to one method.
+    """The parts of training that differ between the sketch and the compact hash.
 
     Attributes:
         simulate: Makes the examples of one new original.
-        fit: From examples, a number of steps and a seed, to the weights.
-        harmless_distances: From a model, photos, a number of copies and a seed, to the distances
-            of unedited copies.
+        fit: Takes examples, a number of steps and a seed, and returns the weights.
+        harmless_distances: Takes a model, photos, a number of copies and a seed, and returns the
+            distances of unedited copies.
     """
 
     method: str

@@ -22,7 +22,7 @@ _COPIES_PER_PHOTO = 3
 
 
 class SketchNetwork(HashNetwork):
-    """The trainable twin of `hashing.sketch.network.edit_logits`."""
+    """The PyTorch form of `hashing.sketch.network.edit_logits`, for training."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -77,7 +77,7 @@ def fit(examples: Sequence[Patch], steps: int, seed: int) -> dict[str, np.ndarra
     def batch_loss() -> torch.Tensor:
         batch = [examples[index] for index in rng.integers(len(examples), size=_BATCH)]
         planes, labels = (torch.from_numpy(np.stack(each)) for each in zip(*batch, strict=True))
-        # The evidence means the same in a mirror, and on its side.
+        # Flips and transposes do not change what the evidence means, so they serve as augmentation.
         axes = [axis for axis in (-1, -2) if rng.random() < 0.5]
         planes, labels = planes.flip(axes), labels.flip(axes)
         if rng.random() < 0.5:
@@ -108,12 +108,13 @@ def _examples(photos: Sequence[np.ndarray], rng: np.random.Generator) -> Iterabl
 
 
 def _loss(logits: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
-    """The verdict rests on the worst cell, and the regions on all of them: train both."""
+    """One term for the worst cell, which decides the verdict, and one for all cells' labels."""
     worst_edited, worst_untouched = (
         logits.masked_fill(labels != label, -1e4).amax(1) for label in (1, 0)
     )
     misses = functional.softplus(-worst_edited) * (labels == 1).any(1)
-    # Cells next to an edit may share its alarm.
+    # False alarms only count in patches without an edit, since an edit also disturbs its
+    # neighbours.
     alarms = functional.softplus(worst_untouched) * (labels != 1).all(1)
     cells = functional.binary_cross_entropy_with_logits(
         logits, (labels == 1).float(), (labels >= 0).float()

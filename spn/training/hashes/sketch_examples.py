@@ -1,4 +1,4 @@
-"""Simulated originals, forgeries and copies, as the sketch's comparison will meet them."""
+"""Simulated originals, forgeries and copies on which the sketch's network is trained."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from spn.datasets.edits.operations import random_copy, recompress, retone, satur
 from spn.datasets.edits.originals import random_crop, random_original, random_photo
 from spn.datasets.edits.reframings import REFRAMINGS, Reframing
 
-PATCH = 18  # Cells.
+PATCH = 18  # The side of a training patch, in cells.
 _KIND_SHARES = (0.24, 0.27, 0.27, 0.2, 0.02)
 _REFRAMED_SHARE = 0.25
 
@@ -66,7 +66,7 @@ def random_signed_photo(photos: Sequence[np.ndarray], rng: np.random.Generator) 
             forgery = forge(original, kind, rng, donor=donor, areas=areas)
     if rng.random() < 0.1:
         return SignedPhoto(original, layers_of_original(original)[-1:], forgery)
-    # A small page under a small budget has the coarse cells of a whole page.
+    # A small byte budget gives a small page cells as coarse as those of a whole page.
     budget = int(rng.integers(2500, 5000))
     return SignedPhoto(original, coding.decode(coding.encode(original, budget)), forgery)
 
@@ -98,7 +98,7 @@ def harmless_copy(photo: np.ndarray, rng: np.random.Generator) -> Reframing:
 
 
 def patches(signed: SignedPhoto, rng: np.random.Generator) -> Iterator[Patch]:
-    """Yield, from one copy of the forgery, the edit and the untouched places that look worst."""
+    """Yield training patches from one copy: the edit, and untouched places that look edited."""
     version = signed.forgery.pixels if signed.forgery else signed.original
     pixels, matrix = harmless_copy(version, rng)
     copy = Copy(pixels)
@@ -116,7 +116,7 @@ def patches(signed: SignedPhoto, rng: np.random.Generator) -> Iterator[Patch]:
 
 
 def _labels(change: np.ndarray, layer: Layer, evidence: LayerEvidence) -> np.ndarray:
-    """An edit counts where it moves a cell beyond the tolerance, since nothing else can show."""
+    """Label each cell. It counts as edited only if it moved beyond its tolerance."""
     moved = measure(change, layer.luma.shape)
     luma = np.abs(cv2.cvtColor(moved, cv2.COLOR_RGB2GRAY))
     coloured = layer.chroma is not None and not evidence.greyed
@@ -129,6 +129,7 @@ def _labels(change: np.ndarray, layer: Layer, evidence: LayerEvidence) -> np.nda
 def _centres(
     evidence: LayerEvidence, labels: np.ndarray, rng: np.random.Generator
 ) -> list[np.ndarray]:
+    """Patch centres: the worst untouched cells, a random untouched one, and an edited one."""
     luma, weighted, colour = (
         cv2.blur(np.abs(evidence.planes[index]), (2, 2)) * (labels == 0) for index in (1, 2, 6)
     )
