@@ -5,15 +5,14 @@ from pathlib import Path
 import torch
 from torch import nn
 
-from spn.datasets.devices import Device, Study
-from spn.networks.base import Network, luma
+from spn.plugins import Device, Network, Study, luma
 
 
 class Gated(Network):
     """A learned high-pass filter, turned down where a second branch sees texture."""
 
     def __init__(self, width: int = 8) -> None:
-        # The options rebuild the network from its weights file; the margin is its reach.
+        # The options rebuild the network from its weights file. Two 3 x 3 filters see 2 pixels far.
         super().__init__({"width": width}, margin=2, stride=1)
         self.filters = nn.Conv2d(1, width, 3, padding=1, bias=False)
         self.gate = nn.Conv2d(width, width, 3, padding=1)

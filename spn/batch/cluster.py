@@ -21,11 +21,16 @@ from spn.storage import StrPath, check_writable, labelled, sole_writer
 
 @dataclass(frozen=True)
 class ClusterJob(Job):
-    """Which photos came from one camera?
+    """The job of `spn cluster`: which photos came from one camera?
 
     Attributes:
-        extractor: `"universal"`, `"wavelet"`, or a weights file.
+        extractor: `"universal"`, `"spn_cnn"`, `"wavelet"`, or a weights file.
         enroll: A folder that gets the camera of each group, as `group-0.spn` and so on.
+
+    Examples:
+        >>> rows = BatchRun(ClusterJob(), ["unsorted/beta_0.jpg", "unsorted/beta_1.jpg"]).run()
+        >>> [row["group"] for row in rows]
+        [0, 0]
     """
 
     extractor: StrPath = DEFAULT_EXTRACTOR

@@ -26,12 +26,17 @@ from spn.storage import StrPath
 
 @dataclass(frozen=True)
 class IdentifyJob(Job):
-    """Which camera took each file?
+    """The job of `spn identify`: which camera took each photo or clip?
 
     Attributes:
         cameras: Camera files, or folders of them.
-        search: As for `identify`.
-        false_alarm_rate: As for `identify`; it holds for each file.
+        search: As for `spn.identify`.
+        false_alarm_rate: The accepted chance of a false match for each file.
+
+    Examples:
+        >>> (row,) = BatchRun(IdentifyJob("cameras"), "questioned/alpha.jpg").run()
+        >>> row["verdict"], row["camera"]
+        ('match', 'alpha')
     """
 
     cameras: StrPath | Iterable[StrPath]

@@ -24,11 +24,16 @@ from spn.storage import StrPath, file_digest
 
 @dataclass(frozen=True)
 class LocalizeJob(Job):
-    """Where does each photo lack its camera's pattern?
+    """The job of `spn localize`: where does each photo lack its camera's pattern?
 
     Attributes:
         camera: The file of the camera that took the photos.
-        search: As for `identify`.
+        search: As for `spn.identify`.
+
+    Examples:
+        >>> (row,) = BatchRun(LocalizeJob("cameras/alpha.spn"), "edited/pasted.jpg").run()
+        >>> row["verdict"]
+        'tampered'
     """
 
     camera: StrPath

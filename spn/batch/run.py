@@ -33,7 +33,7 @@ Runner = Callable[[Iterable[Request]], Iterator[tuple[Request, Outcome]]]
 
 @dataclass(frozen=True)
 class BatchRun:
-    """A job for some files. The options are those of the command line.
+    """One job for many files, as the command line runs it. Nothing is done until `run` or `stream`.
 
     Attributes:
         job: An `IdentifyJob`, `LocalizeJob`, `VerifyJob` or `ClusterJob`.
@@ -46,8 +46,14 @@ class BatchRun:
         hide_photos: Keep the photos' content out of the report.
         results: A `.csv` or `.jsonl` file that gets each row as soon as it is known.
         resume: Continue the batch in `results`, if there is one.
-        scheduler: The address of a Dask scheduler.
+        scheduler: The address of a Dask scheduler whose workers are to do the work.
         force: Replace existing outputs.
+
+    Examples:
+        >>> batch = BatchRun(VerifyJob("alpha.sig"), "edited/pasted.jpg", results="rows.csv")
+        >>> rows = batch.run()
+        >>> Path("rows.csv").read_text().split(",")[:3]
+        ['file', 'sha256', 'verdict']
     """
 
     job: Job
@@ -65,7 +71,16 @@ class BatchRun:
     force: bool = False
 
     def run(self) -> list[Row]:
-        """Do all the work, and return the rows that `--json` would print."""
+        """Do all the work, and write the outputs.
+
+        Returns:
+            One dictionary for each input, as `--json` would print it. It has `file`, and either
+                `error` or the fields of the result.
+
+        Raises:
+            SpnError: The options, cameras, signatures or outputs cannot be used. An input that
+                fails raises nothing, and gets a row with an `error`.
+        """
         return list(self.stream())
 
     def stream(
@@ -73,12 +88,23 @@ class BatchRun:
         progress: Stages | None = None,
         passed_over: Callable[[list[PassedOver]], object] | None = None,
     ) -> Generator[Row, None, None]:
-        """Yield each input's row as it is known. The report is written after the last.
+        """Do the work one input at a time. The report is written after the last row is taken.
 
         Args:
             progress: Called with the name of a stage, the steps done, and their total.
-            passed_over: Called before the first row with the folders' other entries, each a
-                `file` and its `reason`.
+            passed_over: Called before the first row with the entries of the folders that are not
+                analysed. Each has a `file` and a `reason`.
+
+        Yields:
+            The rows that `run` returns, each as soon as it is known.
+
+        Raises:
+            SpnError: As for `run`.
+
+        Examples:
+            >>> for row in BatchRun(VerifyJob("alpha.sig"), ["missing.jpg"]).stream():
+            ...     print(row["error"])
+            missing.jpg could not be read: No such file or directory
         """
         with ExitStack() as resources:
             execution = _Execution(self, resources, progress or (lambda *_: None))

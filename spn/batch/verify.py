@@ -26,14 +26,20 @@ from spn.storage import StrPath, file_digest
 
 @dataclass(frozen=True)
 class VerifyJob(Job):
-    """Does each copy still show what was signed?
+    """The job of `spn verify`: does each copy still show what was signed?
 
     Attributes:
         signature: A signature, its file, its line of text, a folder from `spn sign`, or the
             original photo.
-        model: The signer's model file, if any.
-        key_file: Holds the public or shared key; without it, `SPN_KEY` does if it is set. A job
-            never takes the key itself, so that it cannot travel to a worker or into a report.
+        model: The signer's model file, if there was one.
+        key_file: The file of the public or shared key. Without it, the variable `SPN_KEY` is read
+            if it is set. A job never takes the key itself, so that the key cannot travel to a
+            worker or into a report.
+
+    Examples:
+        >>> (row,) = BatchRun(VerifyJob("alpha.sig"), "edited/only_shrunk.jpg").run()
+        >>> row["verdict"]
+        'authentic'
     """
 
     signature: Signature | StrPath

@@ -1,4 +1,4 @@
-"""`spn demo`: every capability on simulated cameras, through the real commands."""
+"""`spn demo`: the main commands, run on simulated cameras."""
 
 import contextlib
 import shlex
@@ -23,10 +23,14 @@ STEPS = {
     "Ask whether one camera took two photos": (
         "compare unsorted/alpha_0.jpg unsorted/alpha_1.jpg",
     ),
+    "Catch a pattern that two phones share: the wrong phone gets a huge PCE, but no match": (
+        "enroll references/phone -o phones/phone.spn",
+        "identify phones/other_phone.jpg --camera phones/phone.spn",
+    ),
     "Find what was pasted into a photo": (
         "localize edited/pasted.jpg --camera cameras/alpha.spn --report localize.html",
     ),
-    "Sign a photo, and check two copies": (
+    "Sign a photo, and check three copies": (
         "sign questioned/alpha.jpg -o alpha.sig",
         "verify edited --signature alpha.sig --report verify.html",
     ),
@@ -43,15 +47,15 @@ def demo(
     ] = None,
     force: Force = False,
 ) -> None:
-    """Run every command on simulated cameras, and write their reports."""
+    """Run the main commands on simulated cameras, and write their reports."""
     from spn.cli.demo_case import write_case
     from spn.storage import check_writable
 
-    # The commands run in a folder of their own, so that they meet none of the user's files.
+    # The commands run in a folder of their own, so that they touch none of the user's files.
     with tempfile.TemporaryDirectory() as scratch:
         if out:
             check_writable(out / "report.html", force=force)
-        print("Simulating three cameras of one model: alpha, beta and a stranger.")
+        print("Simulating three cameras of one model (alpha, beta and a stranger), and two phones.")
         write_case(Path(scratch))
         with contextlib.chdir(scratch):
             for title, commands in STEPS.items():

@@ -23,14 +23,23 @@ SOURCES = {
 
 @dataclass(frozen=True)
 class Device:
-    """One physical camera's photos and clips.
+    """The photos and clips of one physical camera, for training and evaluation.
 
     Attributes:
-        flat: Its flat fields, by name. They are bright, blank photos, which show the PRNU best.
-        natural: Its ordinary photos, by name.
-        videos: The folder of its clips.
-        shoot: For a simulated camera, takes a new photo of a scene that has the sensor's size.
-        family: In casework trials, only devices of the same family serve as its wrong cameras.
+        name: What results call the camera.
+        flat: Its flat fields by name. Each is a path or an array.
+        natural: Its ordinary photos, in the same form.
+        simulated: Whether results must be labelled as simulated.
+        videos: The folder of its clips, or None.
+        shoot: For a simulated camera, a function that takes a further picture. It is given a scene
+            of the sensor's size and a random generator.
+        family: Casework trials take wrong cameras only from the same family.
+
+    Examples:
+        >>> flat = {file.name: file for file in Path("references/alpha").iterdir()}
+        >>> device = Device("alpha", flat, {"coffee": "questioned/alpha.jpg"})
+        >>> len(device.flat), len(device.natural)
+        (8, 1)
     """
 
     name: str
@@ -46,13 +55,24 @@ class Device:
 
 @dataclass(frozen=True)
 class Study:
-    """The camera of interest, and the other cameras that it must be told apart from."""
+    """The camera of interest, and the other cameras that it must be told apart from.
+
+    Attributes:
+        device: The camera that a network is trained for.
+        others: The wrong cameras, which validate and calibrate it.
+
+    Examples:
+        >>> study = Study(Device("alpha", {}, {}), [Device("beta", {}, {})])
+        >>> [device.name for device in study.devices]
+        ['alpha', 'beta']
+    """
 
     device: Device
     others: Sequence[Device]
 
     @property
     def devices(self) -> list[Device]:
+        """All cameras of the study, with the camera of interest first."""
         return [self.device, *self.others]
 
 

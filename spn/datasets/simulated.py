@@ -26,14 +26,30 @@ def simulated_device(
     firmware: np.ndarray | None = None,
     drift: float = 0.0,
 ) -> Device:
-    """Simulate one camera, with `flat` flat fields and `natural` views of `scenes`.
+    """Simulate a camera and its photos.
 
     Args:
+        name: What results call the camera.
+        seed: Integers that fix the sensor's pattern and every photo.
+        shape: The sensor's (height, width).
+        flat: The number of flat fields.
+        natural: The number of ordinary photos.
+        pipeline: How the camera develops a picture. The default imitates a compact camera.
         deviation: The standard deviation of the pixels' gains, which is the strength of the PRNU.
-        firmware: A plane of grey levels that is added to every photo. Devices that are given the
-            same one share a pattern, as phones of one model can.
-        drift: Each photo is moved by its own smooth warp of up to this many pixels, as it is when a
-            phone merges several frames.
+        scenes: The pictures of which ordinary photos show views. The default is the sample
+            photos of scikit-image.
+        firmware: (H, W) grey levels that are added to every photo. Devices that are given the same
+            plane share it, as phones of one model can.
+        drift: Each shot is moved by its own smooth warp of up to this many pixels, as happens
+            when a phone merges frames.
+
+    Returns:
+        A device whose photos are arrays.
+
+    Examples:
+        >>> device = simulated_device("phone", [0], (96, 128), flat=2, natural=0)
+        >>> device.flat["flat/000"].shape
+        (96, 128, 3)
     """
     rng = np.random.default_rng(seed)
     pattern = np.float32(deviation) * rng.standard_normal(shape, np.float32)

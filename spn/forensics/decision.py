@@ -11,13 +11,21 @@ Verdict = Literal["match", "no_match", "inconclusive"]
 
 @dataclass(frozen=True)
 class Objection:
-    """Another possible cause of a high score, and the test that could rule it out.
+    """A possible cause of a high score other than the sensor, and the test that could rule it out.
 
     Attributes:
         code: The cause, as a stable word.
         statistic: The score that is left without that cause.
-        threshold: What the statistic must reach.
+        threshold: What the statistic must reach to rule the cause out.
         reason: What was found, in a sentence.
+
+    Examples:
+        A reference matches its own camera by its noise alone, so it is scored against the others.
+
+        >>> camera = spn.Camera.load("cameras/alpha.spn")
+        >>> best = spn.identify("references/alpha/0.jpg", camera).candidates[0]
+        >>> best.objections[0].code, best.objections[0].stands
+        ('reference_copy', False)
     """
 
     code: str

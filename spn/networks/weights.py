@@ -23,9 +23,20 @@ _REGISTERED: dict[str, type["Network"]] = {}
 
 
 def register(network: type["Network"]) -> str:
-    """Let weights files use this class, and return their name for it.
+    """Allow weights files to use a network class of your own.
 
-    A file never causes an import, so a network of your own must be registered before it is loaded.
+    A file never causes an import, so the class must be registered before its weights are loaded.
+
+    Args:
+        network: A subclass of `Network`.
+
+    Returns:
+        The name under which weights files store the class.
+
+    Examples:
+        >>> class Mine(Network): ...
+        >>> register(Mine)
+        '__main__.Mine'
     """
     if ARCHITECTURES.get(network.__name__) == network.__module__:
         return network.__name__

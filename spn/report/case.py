@@ -13,13 +13,17 @@ MAX_FILE_BYTES = 65_536
 
 @dataclass(frozen=True)
 class Case:
-    """What identifies a report in the paperwork. An empty field becomes a line to fill in by hand.
+    """The particulars at the head of a report. An empty field becomes a line to fill in by hand.
 
     Attributes:
-        case: Its number or name.
+        case: The case's number or name.
         exhibit: The label of the evidence.
         examiner: Who signs the report.
         device: The camera or phone that was examined.
+
+    Examples:
+        >>> spn.Case(case="2027/0142", exhibit="B")
+        Case(case='2027/0142', exhibit='B', examiner='', device='')
     """
 
     case: str = ""
@@ -29,7 +33,22 @@ class Case:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """Read a TOML file of lines such as `exhibit = "B"`."""
+        """Read the fields from a TOML file.
+
+        Args:
+            path: A file of lines such as `exhibit = "B"`.
+
+        Returns:
+            The case, with empty text in the fields that the file leaves out.
+
+        Raises:
+            InputError: The file is unreadable, is not TOML, or sets an unknown or unquoted field.
+
+        Examples:
+            >>> _ = Path("case.toml").write_text('exhibit = "B"')
+            >>> spn.Case.load("case.toml").exhibit
+            'B'
+        """
         names = [field.name for field in fields(cls)]
         try:
             values = tomllib.loads(_text_of(path))

@@ -18,15 +18,24 @@ LOBES = 3  # Of the Lanczos filter against aliasing.
 
 @dataclass(frozen=True)
 class Transform:
-    """Takes the probe to the sensor's grid: mirror, turn, undo the scale, tilt, and place.
+    """How a probe lies on a sensor.
+
+    To bring the probe onto the sensor's grid, mirror it, turn it, undo the scale, tilt it, and
+    move it to the offset, in that order.
 
     Attributes:
-        mirrored: Flip left and right.
-        rotation: Turn counter-clockwise by 0, 90, 180 or 270 degrees.
-        offset: The (row, column) of the sensor on which the top left corner then lies.
-        scale: Probe pixels for each sensor pixel; under 1 if the picture was shrunk.
-        stretch: The scale along the sensor's rows, over `scale`.
+        mirrored: Whether to flip left and right.
+        rotation: The counter-clockwise turn: 0, 90, 180 or 270 degrees.
+        offset: The (row, column) of the sensor on which the probe's top left corner then lies.
+        scale: The probe's pixels for each pixel of the sensor. It is under 1 for a shrunk picture.
+        stretch: The scale along the sensor's rows, divided by `scale`.
         tilt: A small further counter-clockwise turn about that corner, in degrees.
+
+    Examples:
+        >>> camera = spn.Camera.load("cameras/beta.spn")
+        >>> transform = spn.identify("questioned/beta_turned.jpg", camera).candidates[0].transform
+        >>> transform.rotation, transform.mirrored
+        (270, False)
     """
 
     mirrored: bool = False
@@ -37,7 +46,15 @@ class Transform:
     tilt: float = 0.0
 
     def describe(self) -> str:
-        """What happened to the picture after it left the sensor, in a few words."""
+        """Put the transform into words.
+
+        Returns:
+            A phrase that says what happened to the picture after it left the sensor.
+
+        Examples:
+            >>> spn.Transform(mirrored=True, scale=0.5).describe()
+            'scaled by 0.5, mirrored'
+        """
         row, column = map(round, self.offset)
         parts = [
             f"its corner lies {_way(column, 'right of', 'left of')} and "

@@ -14,19 +14,33 @@ from spn.training.validation import ValidationSet, validation_set
 
 
 class ExtractorData(pl.LightningDataModule):
-    """The data on which an extractor network is trained and validated.
+    """The base class of the data that an extractor is trained on.
 
-    Subclasses supply `train_dataloader`, and set `camera` if the network serves only one.
+    It splits each camera's photos and prepares the validation. A subclass supplies
+    `train_dataloader`. It sets the attribute `camera` to a name if the network is to serve only
+    the study's camera of interest, and leaves it None if the network serves any camera.
 
     Args:
         study: The cameras.
         seed: Seeds the patches of each epoch.
-        split_seed: Seeds the split. It is separate so that all runs of a sweep share their test
-            photos.
-        limit_photos: The most photos of one camera in each role.
-        validation_side: Side of the central window that is validated.
-        validation_photos: The most right-camera photos in a validation set, and the most wrong
-            ones.
+        split_seed: Seeds the split of the photos. It is separate from `seed`, so that all runs of
+            a sweep have the same test photos.
+        limit_photos: The most photos of one camera in each role, or None for all.
+        validation_side: The side of the central window that is validated, in pixels.
+        validation_photos: The most right-camera photos that a camera is validated on, and also
+            the most wrong-camera ones.
+
+    Examples:
+        >>> class Noise(ExtractorData):
+        ...     def train_dataloader(self):
+        ...         rng = self.epoch_rng()
+        ...         patches = rng.integers(120, 137, (16, 40, 40), np.uint8)
+        ...         samples = [(patch, (patch - np.float32(128)) / 5) for patch in patches]
+        ...         return self.in_batches(samples, 8, rng)
+        >>> own, other = (simulated_device(f"{n}", [n], (96, 128), 3, 4) for n in range(2))
+        >>> data = Noise(Study(own, [other]), 0, 0, None, validation_side=64, validation_photos=1)
+        >>> len(data.train_dataloader())
+        2
     """
 
     camera: str | None = None
@@ -64,14 +78,29 @@ class ExtractorData(pl.LightningDataModule):
         return [split for split in self.splits if split is not own]
 
     def epoch_rng(self) -> np.random.Generator:
-        """A generator seeded by the epoch, so that a resumed run draws the same patches."""
+        """Make the random generator from which this epoch's patches must be drawn.
+
+        Returns:
+            A generator that depends only on the seed and the epoch, so that a resumed run draws
+                what an unbroken one would.
+        """
         return np.random.default_rng([self.seed, self.trainer.current_epoch if self.trainer else 0])
 
     def in_batches(self, samples: Sequence[Sample], size: int, rng: np.random.Generator) -> Batches:
-        """This process's share of the shuffled samples, which every process must list alike.
+        """Shuffle an epoch's samples, and move this process's share to its device.
 
-        `size` counts all processes, so their number does not change the steps. A last, smaller
-        batch is left out, because a compiled step takes one shape.
+        Args:
+            samples: Pairs of a patch and its (H, W) float32 target. A patch is grey or RGB, and
+                uint8 or uint16. Every process must pass the same list.
+            size: The samples in one step, counted over all processes.
+            rng: The generator from `epoch_rng`.
+
+        Returns:
+            What `train_dataloader` must return. A last, smaller batch is left out, because a
+                compiled step takes only one shape.
+
+        Raises:
+            InputError: The batch or the samples cannot be split evenly between the devices.
         """
         rank, ranks, device = 0, 1, torch.device("cpu")
         if trainer := self.trainer:

@@ -1,20 +1,27 @@
-"""`spn demo`, and the four reports that it writes."""
+"""`spn demo`, its four reports, and the examples of the API reference, which use its files."""
 
 import contextlib
+import doctest
 import hashlib
 import io
 import json
 import re
 import shlex
+import shutil
+from pathlib import Path
 
+import numpy as np
 import pytest
 
+import spn
+import spn.batch
+import spn.plugins
 from spn.cli import app
 
 REPORTS = {
     "report.html": ("questioned", "4 of 6 files carry the sensor pattern"),
     "cluster.html": ("unsorted", "9 of 9 files fall into 3 groups"),
-    "verify.html": ("edited", "alteration were found in 1 of 2 files"),
+    "verify.html": ("edited", "alteration were found in 1 of 3 files"),
     "localize.html": ("edited/pasted.jpg", "lacks its camera's sensor pattern"),
 }
 
@@ -39,7 +46,29 @@ def test_every_answer_is_what_was_simulated(demo):
     groups = [rows[file][0] for file in rows if file.startswith("unsorted")]
     assert sorted(groups[::3]) == ["0", "1", "2"]
     assert groups[::3] == groups[1::3] == groups[2::3]
+    assert rows["phones/other_phone.jpg"] == ["inconclusive", "-"]
+    assert "which says nothing of the device" in out
+    verdicts = {Path(file).stem: rows[file][0] for file in rows if file.startswith("edited")}
+    assert verdicts == {
+        "only_cropped_mirrored": "reframed",
+        "only_shrunk": "authentic",
+        "pasted": "tampered",
+    }
+    assert re.search(r"\$ spn compare .*\nmatch ", out)
     assert out.endswith(f"{folder / 'report.html'}\n")
+
+
+@pytest.mark.parametrize("module", [spn, spn.batch, spn.plugins], ids=lambda each: each.__name__)
+def test_every_public_name_has_examples_that_hold(module, demo, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(demo[0], tmp_path / "demo"))
+    public = {name: getattr(module, name) for name in module.__all__}
+    # These are the imports that docs/api/index.md tells the reader to make.
+    imported = {"spn": spn, "np": np, "Path": Path} | ({} if module is spn else public)
+    runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS)
+    for name, each in public.items():
+        tests = doctest.DocTestFinder().find(each, name, globs=imported)
+        assert sum(runner.run(test).attempted for test in tests), f"{name} has no example"
+    assert not runner.failures
 
 
 def test_a_second_demo_replaces_nothing(demo, run_spn):

@@ -9,7 +9,20 @@ DRIFT_KNOTS = (3, 4)  # Points of the frame that move independently.
 
 
 def fixed_pattern(shape: tuple[int, int], deviation: float, rng: np.random.Generator) -> np.ndarray:
-    """Fine grain that does not repeat, as float32 grey levels."""
+    """Make fine grain that does not repeat, for the `firmware` of a simulated device.
+
+    Args:
+        shape: The sensor's (height, width).
+        deviation: The grain's standard deviation, in grey levels.
+        rng: The source of the grain.
+
+    Returns:
+        (H, W) float32 grey levels.
+
+    Examples:
+        >>> fixed_pattern((96, 128), 1.0, np.random.default_rng(0)).shape
+        (96, 128)
+    """
     return np.float32(deviation) * rng.standard_normal(shape, np.float32)
 
 
@@ -19,7 +32,25 @@ def repeating_pattern(
     deviation: float,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """Fine grain that is the same after a step along either (row, column) vector of `lattice`."""
+    """Make fine grain that repeats, for the `firmware` of a simulated device.
+
+    Args:
+        shape: The sensor's (height, width).
+        lattice: Two (row, column) steps. The grain is the same after either of them.
+        deviation: The grain's standard deviation, in grey levels.
+        rng: The source of the grain.
+
+    Returns:
+        (H, W) float32 grey levels.
+
+    Raises:
+        ValueError: The two steps are parallel.
+
+    Examples:
+        >>> grain = repeating_pattern((96, 128), ((20, 0), (0, 30)), 1.0, np.random.default_rng(0))
+        >>> np.array_equal(grain[:20], grain[20:40])
+        True
+    """
     (down, across), (other_down, other_across) = lattice
     area = abs(down * other_across - across * other_down)
     if not area:

@@ -37,17 +37,22 @@ def provisional_name(references: tuple[str, ...]) -> str:
 
 @dataclass(frozen=True)
 class Finding:
-    """What enrolment made of one photo or clip.
+    """What enrolment did with one photo or clip.
 
     Attributes:
-        file: Its name without the folder, or "array 3".
-        sha256: Digest of the file, or of the array's bytes.
-        used: Whether it is in the fingerprint.
-        issue: None, or one of copy, size, turned, dark, saturated, damaged, mode, stray,
-            unconfirmed and scene.
-        reason: The issue in a sentence.
+        file: The file's name without its folder, or a label such as "array 3".
+        sha256: The digest of the file, or of the array's bytes.
+        used: Whether it went into the fingerprint.
+        issue: None, or one of `copy`, `size`, `turned`, `dark`, `saturated`, `damaged`, `mode`,
+            `stray`, `unconfirmed` and `scene`.
+        reason: The issue in a sentence, or None.
         is_clip: Whether it is a video.
-        metadata: What its header says. It is empty for an array or a clip.
+        metadata: What the file's tags say. It is empty for an array or a clip.
+
+    Examples:
+        >>> finding = spn.Camera.load("cameras/alpha.spn").findings[0]
+        >>> finding.file, finding.used, finding.issue
+        ('0.jpg', True, None)
     """
 
     file: str
@@ -72,11 +77,18 @@ class Control:
     """The outcome of comparing a camera with another device of its model.
 
     Attributes:
-        name: The other device's.
-        references: The number of its photos.
-        score: Between the two fingerprints.
-        outcome: They have a `shared` pattern, are `distinct`, or are `too_weak` to tell.
-        fingerprint: The other device's fingerprint, in whole steps, if they share a pattern.
+        name: The name of the other device.
+        references: The number of reference photos of the other device.
+        score: The block score between the two fingerprints.
+        outcome: `shared` if the two have part of their pattern in common, `distinct` if they do
+            not, and `too_weak` if the fingerprints are too noisy to tell.
+        fingerprint: The other device's fingerprint, in whole steps, if the outcome is `shared`.
+
+    Examples:
+        >>> photos = ["references/alpha/0.jpg", "references/alpha/1.jpg"]
+        >>> camera = spn.enroll(photos, controls=["cameras/beta.spn"])
+        >>> camera.controls[0].name, camera.controls[0].outcome, camera.uniqueness
+        ('beta', 'distinct', 'tested')
     """
 
     name: str
@@ -95,17 +107,29 @@ class Control:
 class Camera:
     """A sensor's fingerprint, with all that is needed to test a photo against it.
 
+    Get one from `enroll`, `Camera.load` or `import_fingerprint`.
+
     Attributes:
         name: What results call this camera.
-        fingerprint: (H, W) float32 on the stored pixel grid. An enrolled or loaded camera keeps
-            it in 8 bits, and decodes it into a read-only array when it is asked for.
-        strength: Correlation that a clear photo from this camera should reach; 0 if unknown.
-        references: SHA-256 of each reference photo.
-        extractor: What probes go through. A network's weights are saved with the camera.
-        quality: Share of the fingerprint's power that is pattern and not noise; 0 if unknown.
-        findings: One for each photo or clip that was offered, used or not.
-        controls: The other devices that it was tested against.
-        record: The sums that let photos be added, and each reference's noise in brief.
+        fingerprint: The estimate of the PRNU, as (H, W) float32 on the stored pixel grid. An
+            enrolled or loaded camera keeps it in 8 bits, and decodes it into a read-only array
+            when it is asked for.
+        strength: How strongly a clear photo from this camera should show the pattern. It is 0 if
+            that is unknown.
+        references: The SHA-256 of each reference photo.
+        extractor: The filter or network that turns a probe into a residual. A network's weights
+            are saved with the camera.
+        quality: The share of the fingerprint's power that is pattern and not noise. It is 0 if
+            that is unknown.
+        findings: What enrolment did with each photo or clip that it was given.
+        controls: The other devices that the camera was tested against.
+        record: What is kept of the references, so that photos can be added and matches can be
+            challenged. Its layout is internal. An imported camera has none.
+
+    Examples:
+        >>> camera = spn.Camera.load("cameras/alpha.spn")
+        >>> camera.name, camera.shape, len(camera.references), camera.uniqueness
+        ('alpha', (576, 768), 8, 'untested')
     """
 
     name: str
@@ -120,7 +144,7 @@ class Camera:
 
     @property
     def shape(self) -> tuple[int, int]:
-        """(height, width) of the sensor's pixel grid."""
+        """The (height, width) of the sensor's pixel grid."""
         return vars(self)["fingerprint"].shape[:2]
 
     def fingerprint_levels(self, index: Index | None = None) -> np.ndarray:
@@ -158,7 +182,10 @@ class Camera:
 
     @property
     def uniqueness(self) -> Uniqueness:
-        """`shared` if other devices have part of its pattern; `tested` if a control has none."""
+        """Whether other devices may have part of this camera's pattern.
+
+        It is `shared` if they do, `tested` if a control has none of it, and otherwise `untested`.
+        """
         if self.has_sharing_control or self.lags or self.listed():
             return "shared"
         return "tested" if self._has_distinct_control else "untested"
@@ -176,9 +203,16 @@ class Camera:
         return [entry for entry in entries if not (entry.repeats or (entry.presumed and is_tested))]
 
     def classical(self) -> Self | None:
-        """The same references through the wavelet filter; None if the camera has no record of them.
+        """Build the fingerprint that the wavelet filter gives for the same references.
 
         For a learned camera this takes about as long as filtering one photo, so keep the result.
+
+        Returns:
+            A wavelet camera, or None if this camera keeps no record of its references.
+
+        Examples:
+            >>> spn.Camera.load("cameras/alpha.spn").classical().extractor.name
+            'wavelet'
         """
         if not self.extractor.weights:
             return self
@@ -196,7 +230,18 @@ class Camera:
         )
 
     def save(self, path: StrPath, *, force: bool = False) -> None:
-        """Write the camera atomically. An existing file is replaced only with `force`."""
+        """Write the camera to a file, atomically.
+
+        Args:
+            path: The file, which by custom ends in `.spn`. A camera without a name takes its stem.
+            force: Replace an existing camera file.
+
+        Raises:
+            OutputError: The file exists and may not be replaced, or cannot be written.
+
+        Examples:
+            >>> spn.Camera.load("cameras/alpha.spn").save("backup.spn")
+        """
         if not isinstance(plane := vars(self)["fingerprint"], StoredPlane):
             plane = StoredPlane.of(self.fingerprint)
         arrays = {"fingerprint": plane.levels(), "fingerprint.scale": plane.scale}
@@ -225,7 +270,23 @@ class Camera:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """Map a camera file. The fingerprint is checked now, and the record when it is used."""
+        """Open a camera file. Its arrays are mapped, so this takes little time or memory.
+
+        The fingerprint's checksum is checked now, and the other arrays' when they are first used.
+
+        Args:
+            path: A file from `save` or `spn enroll`.
+
+        Returns:
+            The camera.
+
+        Raises:
+            FormatError: The file is missing, damaged, not a camera, or from a later release.
+
+        Examples:
+            >>> spn.Camera.load("cameras/beta.spn").name
+            'beta'
+        """
         archive = Archive(path, "camera", FORMAT_VERSION)
         fields = archive.fields
         with reading(path, "camera"):

@@ -35,7 +35,16 @@ MOST_REFERENCES = 5000
 
 
 class EnrolmentWarning(UserWarning):
-    """A photo or clip was left out of a fingerprint."""
+    """A photo or clip was left out of a fingerprint. The message says which, and why.
+
+    Examples:
+        >>> import warnings
+        >>> with warnings.catch_warnings(record=True) as caught:
+        ...     warnings.simplefilter("always", spn.EnrolmentWarning)
+        ...     camera = spn.enroll(["references/alpha/0.jpg"] * 2, extractor="wavelet")
+        >>> print(caught[0].message)
+        references/alpha/0.jpg is left out. It repeats 0.jpg.
+    """
 
 
 def enroll(
@@ -46,7 +55,7 @@ def enroll(
     add_to: Camera | None = None,
     controls: Controls = (),
 ) -> Camera:
-    """Estimate a camera's fingerprint, one photo at a time.
+    """Estimate a camera's PRNU fingerprint from its reference photos or clips.
 
     Copies, odd sizes, dark or saturated frames and photos from another camera are left out, each
     with an `EnrolmentWarning`. The camera's `findings` say what became of every input.
@@ -55,12 +64,22 @@ def enroll(
         images: Paths of photos or clips, folders or arrays. Bright, blank photos are best.
         name: What results will call the camera. By default, the stem of the file it is saved to.
         extractor: `"universal"` (the default), `"spn_cnn"`, `"wavelet"`, or a weights file.
-        add_to: A camera whose references the new one has too. It is not changed.
+        add_to: An existing camera to extend. The result holds its references and the new ones,
+            and the existing camera is not changed.
         controls: Other devices of the model. Each is a camera, a camera file, a folder or a list
             of photos. Photos that are given singly count together as one device.
 
+    Returns:
+        The new camera. It is in memory until `Camera.save` writes it.
+
     Raises:
         InputError: An input is unreadable, none is usable, or they split evenly between cameras.
+        FormatError: A weights file or a control's camera file cannot be read.
+
+    Examples:
+        >>> camera = spn.enroll("references/alpha", name="alpha", extractor="wavelet")
+        >>> camera.name, len(camera.references)
+        ('alpha', 8)
     """
     enrolment = Enrolment(images, extractor_for(extractor, add_to), add_to)
     camera = enrolment.run(name, controls)

@@ -33,7 +33,22 @@ _MATLAB_4 = re.compile(rb"[\0-\x33]\0\0\0|\0\0[\3\4].", re.DOTALL)
 
 
 def export_fingerprint(camera: Camera, path: StrPath, *, force: bool = False) -> None:
-    """Write the camera's wavelet fingerprint, (H, W) float32, as `.npy` or `.mat` by the suffix."""
+    """Write a camera's wavelet fingerprint, as (H, W) float32, for another program.
+
+    Args:
+        camera: The camera. One with a learned extractor gives its wavelet fingerprint too.
+        path: A `.npy` file for prnu-python, or a `.mat` file for the Binghamton MATLAB code.
+        force: Replace an existing file of the same kind.
+
+    Raises:
+        InputError: The path has another suffix, or the camera holds no wavelet fingerprint.
+        OutputError: The file exists and may not be replaced, or cannot be written.
+
+    Examples:
+        >>> spn.export_fingerprint(spn.Camera.load("cameras/alpha.spn"), "alpha.npy")
+        >>> np.load("alpha.npy").shape
+        (576, 768)
+    """
     suffix = Path(path).suffix.lower()
     if suffix not in _EXPORTS:
         raise InputError(f"{path} must end in .npy or .mat")
@@ -53,13 +68,26 @@ def export_fingerprint(camera: Camera, path: StrPath, *, force: bool = False) ->
 def import_fingerprint(
     path: StrPath, *, name: str | None = None, variable: str | None = None
 ) -> Camera:
-    """A wavelet camera from another program's fingerprint. Nothing in the file is unpickled.
+    """Make a wavelet camera from another program's fingerprint. Nothing is unpickled.
 
     Args:
-        path: `.npy`, or `.mat` of any version, holding (H, W) or three colour planes.
+        path: A `.npy` file, or a `.mat` file of any version. It holds one (H, W) plane or three
+            colour planes.
         name: What results will call the camera. By default, the stem of the file it is saved to.
-        variable: Which of a `.mat` file's, if several could be a fingerprint. A field of a struct
-            is named as in MATLAB: `camera_model.prnu`.
+        variable: Which array of a `.mat` file to read, if several could be a fingerprint. A field
+            of a struct is named as in MATLAB: `camera_model.prnu`.
+
+    Returns:
+        A camera that knows nothing of its reference photos, and so never gives `no_match`.
+
+    Raises:
+        FormatError: The file is unreadable, is pickled, or holds no fingerprint.
+        InputError: The file holds several fingerprints, and `variable` names none of them.
+
+    Examples:
+        >>> np.save("theirs.npy", np.random.default_rng(0).standard_normal((192, 256)))
+        >>> spn.import_fingerprint("theirs.npy", name="theirs").shape
+        (192, 256)
     """
     try:
         with Path(path).open("rb") as file:

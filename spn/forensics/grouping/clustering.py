@@ -44,19 +44,24 @@ WINDOW = (1792, 2304)
 
 @dataclass(frozen=True)
 class Member:
-    """Where one input belongs.
+    """The group that `cluster` found for one input.
 
     Attributes:
-        file: The path, or "array 3".
-        sha256: Digest of the file, or of the array's bytes; None if it could not be read.
-        group: Numbered from 0, largest group first; None if it joins none.
+        file: The path, or a label such as "array 3".
+        sha256: The digest of the file or of the array's bytes, or None if it could not be read.
+        group: The group's number, from 0 for the largest, or None if the photo joins none.
         reason: Why, in a sentence.
-        score: Against the rest of its group, or else against the group or photo that came closest.
-            About standard normal for a wrong camera.
+        score: Its score against the rest of its group, or else against the group or photo that
+            came closest. It is about standard normal for a wrong camera.
         error: Why it could not be read, or None.
         code: The reason, as a stable word. Only `pattern_absent` says that the photo is from
             another camera than every group.
         policy: The version of the thresholds behind the answer.
+
+    Examples:
+        >>> (member,) = spn.cluster(["unsorted/alpha_0.jpg"]).members
+        >>> member.group, member.code
+        (None, 'too_little_evidence')
     """
 
     file: str
@@ -72,13 +77,21 @@ class Member:
 
 @dataclass(frozen=True, eq=False)
 class Clustering:
-    """The answer for a set of photos.
+    """The answer of `cluster` for a set of photos.
 
     Attributes:
         members: One for each input, in order.
-        scores: (N, N) float32 score of each pair; 0 on the diagonal and where none was taken.
-        threshold: The score that joined two photos or groups of one size.
+        scores: The score of each pair, as (N, N) float32. It is 0 on the diagonal, and for pairs
+            that were not compared.
+        threshold: The score that two photos or groups of one size needed to be joined.
         extractor: The extractor's name.
+
+    Examples:
+        >>> result = spn.cluster(["unsorted/beta_0.jpg", "unsorted/beta_1.jpg"])
+        >>> bool(result.scores[0, 1] > result.threshold)
+        True
+        >>> result.camera(0).name
+        'group-0'
     """
 
     members: tuple[Member, ...]
@@ -90,11 +103,17 @@ class Clustering:
 
     @property
     def groups(self) -> tuple[int | None, ...]:
-        """Each input's group."""
+        """The group of each input, in order. It is None for a photo that joins none."""
         return tuple(member.group for member in self.members)
 
     def camera(self, group: int) -> Camera:
-        """Enroll one group as `group-N`, with the groups that share its pattern as controls.
+        """Enroll one group as a camera. Its photos are read again.
+
+        Args:
+            group: The group's number.
+
+        Returns:
+            A camera named `group-N`. Groups that share part of its pattern are its controls.
 
         Raises:
             InputError: There is no such group, or its photos give no fingerprint.
@@ -118,13 +137,24 @@ def cluster(
     extractor: StrPath | None = None,
     progress: Progress | None = None,
 ) -> Clustering:
-    """Group photos by source.
+    """Group photos by the camera that took them, with no camera at hand.
 
     Args:
         images: Paths, folders or arrays, of any sizes.
-        extractor: `"universal"` (the default), `"wavelet"`, or a weights file.
+        extractor: `"universal"` (the default), `"spn_cnn"`, `"wavelet"`, or a weights file.
         progress: Called with the number of inputs done and their total, after each one.
             A generator's total is not known, and is given as the number done.
+
+    Returns:
+        Each photo's group. An unreadable file gets a member with an `error`, and stops nothing.
+
+    Raises:
+        InputError: There are over 10,000 photos, or a folder holds none.
+
+    Examples:
+        >>> names = "alpha_0", "beta_0", "alpha_1", "beta_1"
+        >>> spn.cluster([f"unsorted/{name}.jpg" for name in names]).groups
+        (0, 1, 0, 1)
     """
     loaded = load_extractor(extractor)
     inputs: Iterable[Path | np.ndarray] = each_image(images, list_photos)

@@ -34,17 +34,27 @@ Files = list[Path | np.ndarray]
 
 @dataclass(frozen=True)
 class Comparison:
-    """The answer for two sides.
+    """The answer of `compare` for two sides.
 
     Attributes:
+        verdict: `match`, `no_match` or `inconclusive`.
         code: The reason, as a stable word.
-        score: About standard normal for two different sensors.
-        false_alarm: Chance that different sensors score as high, counting all that was searched.
-        uniqueness: Of the fingerprint that the other side was tested against.
-        pooled: How many photos or clips of that other side are in the score.
+        reason: Why, in a sentence that may change between releases.
+        score: The block score, which is about standard normal for two different sensors.
+        false_alarm: The chance that different sensors score as high, counting all that was
+            searched.
+        uniqueness: Whether other devices may have part of the pattern of `camera`.
+        pooled: How many photos or clips of the tested side are in the score.
         objections: The other causes of a high score that were found, whether or not ruled out.
-        camera: The side that served as the fingerprint, which is named A or B unless it was given.
+        camera: The side that served as the fingerprint. If it was enrolled for this comparison, it
+            is named A or B.
         policy: The version of the thresholds behind the verdict.
+
+    Examples:
+        >>> posts = ["unsorted/beta_0.jpg", "unsorted/beta_1.jpg"]
+        >>> result = spn.compare(posts, "cameras/beta.spn")
+        >>> result.verdict, result.pooled, result.camera.name
+        ('match', 2, 'beta')
     """
 
     verdict: Verdict
@@ -67,16 +77,27 @@ def compare(
     false_alarm_rate: float = POLICY.match_rate,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Test whether one sensor took both sides, with all of each side pooled.
+    """Tell whether one sensor took both sides, with the evidence of each side's files pooled.
 
     The side that makes the better fingerprint is enrolled, unless one is a camera already.
 
     Args:
         a: A photo, a clip, a folder or list of them that has one source, a camera or its file.
-        b: Likewise.
-        extractor: As for `enroll`. A camera keeps its own.
-        false_alarm_rate: Accepted chance that this call links two different sensors.
+        b: The other side, in any of the same forms.
+        extractor: As for `enroll`. A camera keeps its own, so name none if a side is a camera.
+        false_alarm_rate: The accepted chance that this call links two different sensors.
         progress: Called with the files done and their total, in each pass.
+
+    Returns:
+        The verdict for the two sides as wholes, with its score.
+
+    Raises:
+        InputError: A file is unreadable or too small, or a side has no usable file.
+        FormatError: A camera file cannot be read.
+
+    Examples:
+        >>> spn.compare("unsorted/alpha_0.jpg", "unsorted/alpha_1.jpg").verdict
+        'match'
     """
     sides = {"A": _opened(a), "B": _opened(b)}
     better, other = sorted(sides, key=lambda name: _merit(sides[name]), reverse=True)

@@ -26,16 +26,29 @@ def identify(
     false_alarm_rate: float = FALSE_ALARM_RATE,
     progress: Progress | None = None,
 ) -> Identification:
-    """Test a photo or clip against enrolled cameras.
+    """Tell which of some enrolled cameras took a photo or clip.
 
     Args:
-        image: The path of a photo or clip, or an array; at least 64 x 64.
+        image: The path of a photo or clip, or an array. It needs at least 64 x 64 pixels.
         cameras: One camera or several.
         search: `"none"` tests the stored pixel grid. While nothing has matched, `"auto"` adds
             turns, mirror images, local alignment, digital zoom, straightening and trims, and crop
             and scale on sensors of another size. `"full"` tries all of these on every camera.
-        false_alarm_rate: Accepted chance that this call names a wrong camera.
+        false_alarm_rate: The accepted chance that this call names a wrong camera.
         progress: Called with the comparisons done and planned, in each round of the search.
+
+    Returns:
+        The verdict, the matched camera's name, and the figures for each candidate.
+
+    Raises:
+        InputError: The image is unreadable or too small, no camera is given, two different cameras
+            have one name, or an option is out of range.
+
+    Examples:
+        >>> cameras = [spn.Camera.load(f"cameras/{name}.spn") for name in ("alpha", "beta")]
+        >>> result = spn.identify("questioned/beta_turned.jpg", cameras)
+        >>> result.verdict, result.camera
+        ('match', 'beta')
     """
     cameras = [cameras] if isinstance(cameras, Camera) else list(cameras)
     return examine(image, cameras, search, false_alarm_rate, progress).identification()
@@ -48,7 +61,7 @@ def examine(
     rate: float = FALSE_ALARM_RATE,
     progress: Progress | None = None,
 ) -> Probe:
-    """The search of `identify`, with the pixels and residuals kept for a closer look."""
+    """Search as `identify` does, and return the probe, which keeps its pixels and residuals."""
     check_question(cameras, search, rate)
     probe = open_probe(image, cameras, search, rate, progress)
     probe.search()
@@ -62,7 +75,7 @@ def open_probe(
     rate: float,
     progress: Progress | None = None,
 ) -> Probe:
-    """A probe that has yet to be searched."""
+    """Read a photo or open a clip, without searching it yet."""
     if is_video(image):
         return ClipProbe(Clip(image), Inquiry(cameras, search, rate, progress))  # type: ignore[arg-type]
     inquiry = Inquiry(cameras, search, rate, progress, is_only_look=search == "none")

@@ -37,21 +37,29 @@ CLONE_LOGIT, PRIOR_LOGIT = 5.0, -3.0
 
 @dataclass(frozen=True, eq=False)
 class Localization:
-    """The answer for one photo. The maps are (H, W), on its stored pixel grid.
+    """The answer of `localize` for one photo. Its maps are (H, W), on the stored pixel grid.
 
     Attributes:
+        sha256: The digest of the file, or of the array's bytes.
+        verdict: `authentic`, `tampered` or `inconclusive`.
+        reason: Why, in a sentence that may change between releases.
         match: How the whole photo compares with the camera.
-        checked: Share of the photo whose reliability is at least 0.25.
-        regions: Empty unless the verdict is `tampered`.
-        probability: That each pixel was altered.
-        reliability: From 0 to 1, how plainly the pattern should show around each pixel. From 0.25
+        checked: The share of the photo whose reliability is at least 0.25.
+        regions: The altered regions. It is empty unless the verdict is `tampered`.
+        probability: For each pixel, the probability that it was altered.
+        reliability: How plainly the pattern should show around each pixel, from 0 to 1. From 0.25
             on, an edit of a twentieth of the photo would probably have shown there.
-        mask: The pixels of `regions`.
+        mask: True at the altered pixels of `regions`.
         code: The reason, as a stable word.
-        doubtful: The regions that fall short of `tampered`.
+        doubtful: The suspicious regions that fall short of `tampered`.
         smallest_edit: The side in pixels of the smallest square whose replacement would probably
-            have shown in half of the checked part; None if no part was checked.
+            have shown in half of the checked part, or None if no part was checked.
         policy: The version of the thresholds behind the verdict.
+
+    Examples:
+        >>> result = spn.localize("questioned/alpha.jpg", spn.Camera.load("cameras/alpha.spn"))
+        >>> result.verdict, result.probability.shape, bool(result.mask.any())
+        ('authentic', (576, 768), False)
     """
 
     sha256: str
@@ -74,9 +82,21 @@ def localize(image: ImageLike, camera: Camera, search: Search = "auto") -> Local
     """Find the regions of a photo that lack the sensor pattern of the camera that took it.
 
     Args:
-        image: A path or an array, at least 64 x 64.
+        image: A path or an array, of at least 64 x 64 pixels.
         camera: The enrolled camera. The photo is first tested against it.
-        search: As for `identify`.
+        search: How the photo is aligned with the sensor, as for `identify`.
+
+    Returns:
+        The verdict, the regions, and maps of the photo's size. A photo that shows no trace of the
+            camera is `inconclusive`.
+
+    Raises:
+        InputError: The image is unreadable, too small or a video, or `search` is unknown.
+
+    Examples:
+        >>> result = spn.localize("edited/pasted.jpg", spn.Camera.load("cameras/alpha.spn"))
+        >>> result.verdict, result.code, len(result.regions)
+        ('tampered', 'pattern_missing', 1)
     """
     return localize_probe(examine(image, [camera], search), camera)
 

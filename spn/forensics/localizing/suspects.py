@@ -15,12 +15,22 @@ from spn.search.geometry import Box
 
 @dataclass(frozen=True)
 class Region:
-    """A part of the photo that lacks the pattern, or may. The box is in pixels, ends exclusive.
+    """A box, in pixels of the stored grid, that lacks the camera's pattern or may lack it.
 
     Attributes:
+        left: The first column of the box.
+        top: Its first row.
+        right: The column after its last.
+        bottom: The row after its last.
         expected: The score that the pattern should have reached there, in standard deviations.
         found: The score that it reached.
-        source: For a clone, the (left, top) of the box that it repeats.
+        source: For a clone, the (left, top) of the box that it repeats, and otherwise None.
+
+    Examples:
+        >>> camera = spn.Camera.load("cameras/alpha.spn")
+        >>> (region,) = spn.localize("edited/pasted.jpg", camera).regions
+        >>> region.left < 620 < region.right, region.found < region.expected
+        (True, True)
     """
 
     left: int

@@ -33,15 +33,29 @@ def sign(
     key: KeyLike = None,
     time: datetime | None = None,
 ) -> Signature:
-    """Sign the upright picture, as a viewer sees it.
+    """Make a signature of a photo, against which later copies can be checked.
+
+    The signature covers the upright picture, as a viewer sees it. The default one holds a
+    thumbnail, so it reveals the picture unless a shared secret enciphers it.
 
     Args:
         image: A path, or an (H, W) or (H, W, 3) array of uint8 or uint16.
-        model: "default"; "compact" for 160 bytes; "mv_shps" for the paper's method; or a model
-            file from `train.py`.
+        model: `"default"`, `"compact"` for 160 bytes, `"mv_shps"` for the paper's method, or a
+            model file from `train.py`.
         key: A private key from `keygen`, or a secret that verifying will need too. Text and
             bytes are the key itself, and a `Path` names its file.
-        time: With a private key, the time to state. The default is now.
+        time: With a private key, the time to state, with its zone. The default is now.
+
+    Returns:
+        The signature. `bytes()` and `str()` of it are its two stored forms.
+
+    Raises:
+        InputError: The image is unreadable, the model is unknown, or the key is weak or public.
+        FormatError: The model file is damaged.
+
+    Examples:
+        >>> len(bytes(spn.sign("questioned/alpha.jpg", model="compact")))
+        160
     """
     return sign_with_digest(image, load_model(model), as_key(key), time)[0]
 
@@ -69,18 +83,29 @@ def verify(
     model: StrPath | None = None,
     key: KeyLike = None,
 ) -> Verification:
-    """Compare a copy with the photo that was signed.
+    """Tell whether, and where, a copy differs from the photo that was signed.
 
     Args:
-        image: A path or an array, as for `sign`.
-        signature: A signature, its file or its line of text; a folder or `SignatureIndex` to
-            search by content; or the original photo. Unless a key vouches for it, it must have
-            come by a route that a forger cannot reach.
-        model: Needed only if the signature was made with a model file.
+        image: The copy, as a path or an array.
+        signature: A signature, its file or its line of text. A folder or a `SignatureIndex` is
+            searched by content, and the original photo is compared directly. Without a key, this
+            must have come by a route that a forger cannot reach.
+        model: The model file that made the signature. A shipped model need not be named.
         key: The signer's public key or shared secret, if there was one.
 
+    Returns:
+        The verdict, the changed regions, and how the signed picture lies in the copy.
+
     Raises:
-        SpnError: The signature is damaged, or the key or model is not the signer's.
+        InputError: The copy is unreadable, or the key or model is not the signer's.
+        FormatError: The signature is damaged, or comes from a later release.
+
+    Examples:
+        >>> signature = spn.sign("questioned/alpha.jpg")
+        >>> spn.verify("edited/only_shrunk.jpg", signature).verdict
+        'authentic'
+        >>> spn.verify("edited/pasted.jpg", signature).verdict
+        'tampered'
     """
     chosen, secret = None if model is None else load_model(model), as_key(key)
     if isinstance(signature, SignatureIndex) and (chosen or secret.given):

@@ -34,7 +34,7 @@ class Key:
         return bool(self.secret or self.public)
 
     def check_for_signing(self, time: datetime | None) -> None:
-        """A weak secret still verifies what it once signed, but signs nothing new."""
+        """Refuse a key that may not sign. A weak secret still verifies what it once signed."""
         if self.public and not self.private:
             raise InputError("a public key only verifies; sign with the private .key file")
         if time and not self.private:
@@ -59,10 +59,24 @@ class Key:
 
 
 def keygen(name: StrPath) -> tuple[Path, Path]:
-    """Write an Ed25519 pair as PEM files, and return their paths.
+    """Write a new Ed25519 key pair as two PEM files.
 
-    `NAME.key` signs, and only its owner may read it. `NAME.pub` verifies. Existing files are
-    never replaced, since a lost key cannot be made again.
+    Args:
+        name: The path of both files, without their suffixes.
+
+    Returns:
+        The paths of `NAME.key`, which signs and which only its owner may read, and of `NAME.pub`,
+            which verifies.
+
+    Raises:
+        OutputError: A file cannot be written, or exists. A key is never replaced, since a lost
+            one cannot be made again.
+
+    Examples:
+        >>> private, public = spn.keygen("newsroom")
+        >>> signature = spn.sign("questioned/alpha.jpg", key=private)
+        >>> spn.verify("edited/only_shrunk.jpg", signature, key=public).verdict
+        'authentic'
     """
     from cryptography.hazmat.primitives import serialization as forms
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -81,7 +95,7 @@ def keygen(name: StrPath) -> tuple[Path, Path]:
 
 
 def fingerprint(public: bytes) -> str:
-    """The name of a public key: the SHA-256 of its 32 bytes."""
+    """Return the name of a public key, which is the SHA-256 of its 32 bytes."""
     return hashlib.sha256(public).hexdigest()
 
 

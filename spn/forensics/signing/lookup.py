@@ -36,10 +36,24 @@ _PREFERENCE = "authentic", "reframed", "inconclusive", "tampered"
 
 
 class SignatureIndex:
-    """Signatures by name, searchable by content. Pass it to `verify` in place of a signature.
+    """Many signatures, searchable by content. Pass it to `verify` in place of a signature.
+
+    Args:
+        signatures: The signatures by name. A result's `source` is one of these names.
+        model: The model file that made them. A shipped model need not be named.
+        key: The signer's public key or shared secret, if there was one.
 
     Attributes:
-        unusable: Why each signature that is damaged, or needs another key or model, is left out.
+        unusable: For each signature that is damaged or needs another key or model, the reason
+            why it was left out.
+
+    Raises:
+        SpnError: The key or the model cannot be read.
+
+    Examples:
+        >>> index = spn.SignatureIndex({"coffee": spn.Signature.load("alpha.sig")})
+        >>> spn.verify("edited/only_shrunk.jpg", index).source
+        'coffee'
     """
 
     def __init__(
@@ -67,7 +81,23 @@ class SignatureIndex:
     def load(
         cls, folder: StrPath, *, model: StrPath | HashModel | None = None, key: KeyLike | Key = None
     ) -> Self:
-        """Read every `.sig` file below a folder."""
+        """Index every `.sig` file below a folder, by its path.
+
+        Args:
+            folder: A folder such as `spn sign -o` fills.
+            model: The model file that made the signatures, if there was one.
+            key: The signer's public key or shared secret, if there was one.
+
+        Returns:
+            The index. Files that cannot be read are listed in its `unusable`.
+
+        Raises:
+            SpnError: The folder holds no signature, or the key or the model cannot be read.
+
+        Examples:
+            >>> len(spn.SignatureIndex.load("."))
+            1
+        """
         signatures, unreadable = read_signatures(list_files([folder], {SUFFIX}, "signatures"))
         index = cls(signatures, model=model, key=key)
         index.unusable |= unreadable

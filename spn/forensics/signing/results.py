@@ -7,7 +7,7 @@ Verdict = Literal["authentic", "reframed", "tampered", "different", "inconclusiv
 
 
 class Judgement(NamedTuple):
-    """A verdict, with its grounds as a stable word and as a sentence."""
+    """A verdict, with its reason as a stable word and as a sentence."""
 
     verdict: Verdict
     code: str
@@ -16,7 +16,7 @@ class Judgement(NamedTuple):
 
 @dataclass(frozen=True)
 class Box:
-    """Its `right` and `bottom` lie just outside it."""
+    """A rectangle. Its `right` and `bottom` edges lie just outside it."""
 
     left: float
     top: float
@@ -26,7 +26,20 @@ class Box:
 
 @dataclass(frozen=True)
 class ChangedRegion:
-    """A box in pixels of the upright copy; `right` and `bottom` lie just outside it."""
+    """A box, in pixels of the upright copy, whose content differs from what was signed.
+
+    Attributes:
+        left: The first column of the box.
+        top: Its first row.
+        right: The column after its last.
+        bottom: The row after its last.
+        distance: How much it differs, on the scale of the result's `threshold`.
+
+    Examples:
+        >>> (region,) = spn.verify("edited/pasted.jpg", "alpha.sig").regions
+        >>> region.left < 620 < region.right, region.top < 430 < region.bottom
+        (True, True)
+    """
 
     left: int
     top: int
@@ -39,13 +52,20 @@ class ChangedRegion:
 class Framing:
     """How the signed picture lies in the copy.
 
+    Each box has the fields `left`, `top`, `right` and `bottom`.
+
     Attributes:
         changes: Those of `cropped`, `surrounded`, `mirrored`, `turned` and `stretched` that apply.
         kept: The part of the signed picture that is left, in fractions of its width and height.
         shown: Where that part lies, in pixels of the upright copy.
-        added: The strips of the copy around it, in pixels. Nothing vouches for them.
-        rotation: Degrees clockwise, after any left-right mirroring.
+        added: The strips of the copy around that part, in pixels. They are not signed.
+        rotation: The clockwise turn in degrees, after any left-right mirroring.
         aspect_ratio: The signed picture's width over its height.
+
+    Examples:
+        >>> result = spn.verify("edited/only_cropped_mirrored.jpg", "alpha.sig")
+        >>> result.verdict, result.framing.changes
+        ('reframed', ('cropped', 'mirrored'))
     """
 
     changes: tuple[str, ...]
@@ -58,22 +78,28 @@ class Framing:
 
 @dataclass(frozen=True)
 class Verification:
-    """A copy against a signature, or against the original.
+    """The answer of `verify` for one copy.
 
     Attributes:
         verdict: `authentic`, `reframed`, `tampered`, `different` or `inconclusive`.
-        code: The verdict's grounds, as a stable `snake_case` word.
-        reason: The same in a sentence.
-        distance: That of the worst region; above `threshold`, the content differs.
-        regions: Where a tampered copy differs, worst first. Empty for the other verdicts.
-        model: Name and version of the model.
-        shape: (height, width) of the upright copy.
-        sha256: Digest of the copy.
-        framing: None unless the copy was aligned with the signed picture.
-        signature_sha256: Digest of the signature's binary form, or of the original.
-        source: The file that was chosen from a folder of signatures.
-        signer: The fingerprint of the public key that verified the signature.
-        signed_at: The time that its holder stated, in ISO 8601.
+        code: The reason, as a stable word.
+        reason: Why, in a sentence that may change between releases.
+        distance: How much the worst region differs from what was signed.
+        threshold: The distance above which content counts as changed.
+        regions: Where a tampered copy differs, worst first. It is empty for the other verdicts.
+        model: The name and version of the model that made the signature.
+        shape: The (height, width) of the upright copy.
+        sha256: The digest of the copy.
+        framing: How the signed picture lies in the copy, or None if the two were not aligned.
+        signature_sha256: The digest of the signature's binary form, or of the original photo.
+        source: The signature that a search by content chose, or None.
+        signer: The SHA-256 of the public key that verified the signature, or None.
+        signed_at: The time that the key's holder stated, in ISO 8601, or None.
+
+    Examples:
+        >>> result = spn.verify("edited/pasted.jpg", "alpha.sig")
+        >>> result.code, result.distance > result.threshold
+        ('content_changed', True)
     """
 
     verdict: Verdict

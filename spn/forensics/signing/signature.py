@@ -39,18 +39,27 @@ _LATEST_TIME = (datetime.max.replace(tzinfo=UTC) - _EPOCH) // timedelta(seconds=
 
 @dataclass(frozen=True)
 class Signature:
-    """A photo's hash, with what is needed to check a copy. `bytes()` and `str()` give it whole.
+    """A photo's perceptual hash, with what is needed to check a copy against it.
+
+    Get one from `sign`, or read a stored one. `bytes(signature)` is its binary form, and
+    `str(signature)` is one line of text that starts with `spn:`.
 
     Attributes:
-        version: Of the format. The short hashes keep version 1, unless a key pair signs them.
-        model_number: The shipped model that made it, or 0 for a model file.
+        version: The format's version. A short hash has version 1, unless a key pair signs it.
+        model_number: The number of the shipped model that made it, or 0 for a model file.
         keyed: Whether a shared secret is needed to verify.
         aspect: The photo's ln(width / height), in 1024ths.
         side: The log2 of its shorter side, in 16ths.
-        tag: Authenticates the header and the hash under the shared secret.
+        tag: The code that authenticates the header and the hash under the shared secret.
         sealed: The hash, enciphered under the shared secret and the tag.
-        public_key, time, proof: From a key pair: its public half, the stated seconds since 1970,
-            and the Ed25519 signature of all that precedes it.
+        public_key: The public half of the key pair that signed it. It is empty if none did.
+        time: With a key pair, the stated time in seconds since 1970.
+        proof: With a key pair, the Ed25519 signature of all the other fields.
+
+    Examples:
+        >>> signature = spn.Signature.load("alpha.sig")
+        >>> signature.model, signature.keyed, signature.signer
+        ('sketch-1', False, None)
     """
 
     version: int
@@ -96,7 +105,7 @@ class Signature:
         return code
 
     def decipher(self, key: Key) -> bytes:
-        """As `unseal`, but without checking the Ed25519 proof. No verdict may rest on this."""
+        """Return the hash without checking the Ed25519 proof, so no verdict may rest on it."""
         self._check_kind_of(key)
         code = _cipher(self.sealed, key.secret, self.tag)
         if hmac.compare_digest(self.tag, self._tag(code, key.secret)):
@@ -112,17 +121,17 @@ class Signature:
 
     @property
     def sha256(self) -> str:
-        """Of the binary form, whichever was stored."""
+        """The digest of the binary form, whichever form was stored."""
         return hashlib.sha256(bytes(self)).hexdigest()
 
     @property
     def signer(self) -> str | None:
-        """The fingerprint of the public key that it names. Only `verify` checks the claim."""
+        """The SHA-256 of the public key that it names, or None. Only `verify` checks this claim."""
         return fingerprint(self.public_key) if self.public_key else None
 
     @property
     def signed_at(self) -> str | None:
-        """The time that the signer stated, in ISO 8601."""
+        """The time that the signer stated, in ISO 8601, or None without a key pair."""
         return (_EPOCH + timedelta(seconds=self.time)).isoformat() if self.public_key else None
 
     @property
@@ -132,7 +141,7 @@ class Signature:
 
     @property
     def shorter_side(self) -> float:
-        """The signed photo's, in pixels, to about 2%."""
+        """The signed photo's shorter side in pixels, to within about 2%."""
         return 2 ** (self.side / _SIDE_STEPS)
 
     def has_proportions_of(self, shape: tuple[int, int]) -> bool:
@@ -149,7 +158,22 @@ class Signature:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        """Read the binary form, or the text form in UTF-8."""
+        """Read a signature from bytes.
+
+        Args:
+            data: The binary form, or the text form in UTF-8.
+
+        Returns:
+            The signature.
+
+        Raises:
+            FormatError: The data is damaged, is no signature, or comes from a later release.
+
+        Examples:
+            >>> signature = spn.Signature.load("alpha.sig")
+            >>> spn.Signature.from_bytes(bytes(signature)) == signature
+            True
+        """
         data = bytes(data)
         if not data.startswith(_MAGIC):
             return cls.from_text(data.decode("utf-8-sig", "replace"))
@@ -177,7 +201,22 @@ class Signature:
 
     @classmethod
     def from_text(cls, text: str) -> Self:
-        """Read the one-line form. White space is ignored, since mail programs wrap lines."""
+        """Read a signature from its line of text.
+
+        Args:
+            text: The line. White space is ignored, since mail programs wrap lines.
+
+        Returns:
+            The signature.
+
+        Raises:
+            FormatError: The text is damaged, holds no signature, or holds several.
+
+        Examples:
+            >>> signature = spn.Signature.load("alpha.sig")
+            >>> spn.Signature.from_text(str(signature)) == signature
+            True
+        """
         if len(re.findall(rf"(?:^|  ){TEXT_PREFIX}", text, re.MULTILINE)) > 1:
             raise FormatError("this is a list of several signatures; `spn sign -o DIR` splits them")
         name = re.match(_PRINTED, text)
@@ -199,7 +238,18 @@ class Signature:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """Read a file that holds either form."""
+        """Read a signature from a file.
+
+        Args:
+            path: A file that holds the binary form or the text form.
+
+        Returns:
+            The signature.
+
+        Raises:
+            InputError: The file cannot be read.
+            FormatError: It is damaged, is no signature, or comes from a later release.
+        """
         try:
             return cls.from_bytes(read_small(path, "signature"))
         except FormatError as error:
@@ -211,11 +261,26 @@ class Signature:
         return bool(re.match(_START, head))
 
     def save(self, path: StrPath, *, text: bool = False, force: bool = False) -> None:
+        """Write the signature to a file, atomically.
+
+        Args:
+            path: The file, which by custom ends in `.sig`.
+            text: Store the line of text in place of the binary form.
+            force: Replace an existing signature file.
+
+        Raises:
+            OutputError: The file exists and may not be replaced, or cannot be written.
+
+        Examples:
+            >>> spn.Signature.load("alpha.sig").save("alpha.txt", text=True)
+            >>> Path("alpha.txt").read_text()[:4]
+            'spn:'
+        """
         data = f"{self}\n".encode() if text else bytes(self)
         write_atomically(path, data, force=force, kind=_KIND)
 
     def _check_kind_of(self, key: Key) -> None:
-        """A weaker signature than the key asks for is how a substituted one would look."""
+        """Refuse a key of another kind, since a forger could swap in a signature without a key."""
         if self.public_key and self.public_key != key.public:
             given = "another key was given" if key.given else "none was given"
             raise InputError(f"this signature needs the public key {self.signer}, and {given}")
@@ -231,7 +296,7 @@ class Signature:
         return _HEADER.pack(_MAGIC, self.version, model, self.aspect, self.side)
 
     def _body(self) -> bytes:
-        """All that precedes the proof."""
+        """Return all the bytes that come before the Ed25519 proof."""
         claim = self.public_key and self.public_key + self.time.to_bytes(8)
         return self._header() + self.tag + self.sealed + claim
 
