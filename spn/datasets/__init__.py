@@ -1,0 +1,1 @@
+"""Photos, clips and forgeries for training and evaluation: public, local or simulated."""

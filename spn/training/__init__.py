@@ -1,0 +1,1 @@
+"""The tasks of `train.py`: training the extractors, the localizer and the hashes."""

@@ -1,3 +1,4 @@
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,8 @@ from spn.datasets.devices import public_dataset
 from spn.datasets.simulated import simulated_study
 from spn.errors import MissingDataError
 from spn.experiments import CONFIG_DIR
-from spn.forensics.extractors import MODELS
+from spn.forensics.extractors import MODELS, load_extractor
+from spn.forensics.policy import POLICY
 from spn.networks.weights import Weights
 from spn.storage import unpack
 
@@ -125,13 +127,25 @@ def test_planted_noise_teaches_and_serves_as_a_start(run, small):
         run("train", "mismatch", *small, "pretrained=universal")
 
 
-def test_same_model_cameras_give_no_false_match(run):
-    sizes = "task.tile=64", "simulation.natural=8", "simulation.flat=4"
-    figures = run("evaluate", "run", "task=calibration", *sizes).metrics
+def test_same_model_cameras_give_no_false_match_where_the_right_one_matches(run):
+    sizes = "task.tile=64", "task.side=416", "simulation.natural=8", "simulation.flat=4"
+    results = run("evaluate", "run", "task=calibration", *sizes)
     for method in ("wavelet", "universal"):
-        assert figures[method]["comparisons"] > 1500
-        assert figures[method]["false_matches"] == 0
-        assert figures[method]["wrong_deviation"] == pytest.approx(1, abs=0.1)
+        calibration, alarms = load_extractor(method).calibration, defaultdict(list)
+        for row in results.rows("scores.csv"):
+            if row["method"] == method:
+                pixels = {"tile": 64, "window": 416}[row["part"]] ** 2
+                alarm = calibration.false_alarm(float(row["score"]), pixels)
+                alarms[row["part"], row["camera"] == row["source"]].append(alarm)
+        # Whole windows are large enough to match, so no false match among them means something.
+        assert np.median(alarms["window", True]) <= POLICY.match_rate
+        assert min(alarms["window", False]) > POLICY.trace_rate
+        # Tiles are too small to match, but numerous enough to test the stated rates.
+        wrong = np.array(alarms["tile", False])
+        assert len(wrong) > 1500
+        assert all(np.mean(wrong <= rate) <= rate for rate in (0.1, 0.01))
+        assert results.metrics[method]["false_matches"] == 0
+        assert results.metrics[method]["wrong_deviation"] == pytest.approx(1, abs=0.1)
 
 
 def test_the_default_localizer_beats_the_papers_method(run):
