@@ -19,7 +19,7 @@ from spn.errors import InputError
 from spn.media import heif, jpeg
 from spn.media.formats import HEAD, format_of, holds_sensor_data
 from spn.media.metadata import BAD_TAGS, Metadata, metadata_of
-from spn.media.orientation import TRANSPOSING, inverse, orient
+from spn.media.orientation import TRANSPOSING, inverse, oriented
 
 # Not `Image.open`, whose limit on pixels is global and would bar the photos of 200 MP phones.
 _PLUGINS: dict[str | None, type[ImageFile]] = {
@@ -122,7 +122,7 @@ class _Pillow:
             # Straight to RGB, a palette with transparency draws a warning.
             plain = image.convert("RGBA") if image.mode == "P" else image
             pixels = np.asarray(plain if plain.mode == mode else plain.convert(mode))
-        return orient(pixels, inverse(self._turned_by))
+        return oriented(pixels, inverse(self._turned_by))
 
     def _tagged_orientation(self) -> int:
         with suppress(*BAD_TAGS):
@@ -189,7 +189,7 @@ class _Heif:
         if pixels.itemsize == 2:  # The library shifts deep samples to the top bits.
             spare = 16 - self._image.info["bit_depth"]
             pixels = _full_range(pixels >> spare, 65535 >> spare)
-        return orient(pixels, inverse(self._turned_by))
+        return oriented(pixels, inverse(self._turned_by))
 
 
 class _Raw:

@@ -16,7 +16,7 @@ from PIL import Image
 from spn.errors import InputError
 from spn.media.decoders import Decoder, decoder_for
 from spn.media.metadata import Metadata
-from spn.media.orientation import TRANSPOSING, orient
+from spn.media.orientation import TRANSPOSING, oriented
 from spn.storage import StrPath
 
 ImageLike = StrPath | np.ndarray
@@ -95,6 +95,12 @@ def read_metadata(path: StrPath) -> Metadata:
         return picture.metadata()
 
 
+def read_header(path: StrPath) -> tuple[tuple[int, int], Metadata]:
+    """Return `read_shape` and `read_metadata`, opening the file once."""
+    with _opened(path) as (_, picture):
+        return picture.shape, picture.metadata()
+
+
 def read_orientation(path: StrPath) -> int:
     """The EXIF orientation that turns a photo upright."""
     with _opened(path) as (_, picture):
@@ -160,4 +166,4 @@ def _decode(
     height, width = picture.shape if at_least else pixels.shape[:2]
     orientation = picture.orientation() if upright else 1
     shape = (width, height) if orientation in TRANSPOSING else (height, width)
-    return np.ascontiguousarray(orient(pixels, orientation)), shape
+    return oriented(pixels, orientation), shape

@@ -23,6 +23,20 @@ def orient(pixels: np.ndarray, orientation: int) -> np.ndarray:
     return (pixels.swapaxes(0, 1) if transpose else pixels)[::row_step, ::column_step]
 
 
+def oriented(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """Return `orient` as a contiguous array. OpenCV copies pixels several times faster."""
+    transpose, row_step, column_step = ORIENTATIONS.get(orientation, ORIENTATIONS[1])
+    if not (transpose or column_step < 0):
+        return np.ascontiguousarray(pixels[::row_step])
+    import cv2  # Slow to load, and most photos need no turn.
+
+    flip_code = {(-1, 1): 0, (1, -1): 1, (-1, -1): -1}.get((row_step, column_step))
+    if not transpose:
+        return cv2.flip(pixels, flip_code or 0)
+    transposed = cv2.transpose(pixels)
+    return transposed if flip_code is None else cv2.flip(transposed, flip_code, transposed)
+
+
 def inverse(orientation: int) -> int:
     return {6: 8, 8: 6}.get(orientation, orientation)
 

@@ -140,10 +140,7 @@ class FingerprintEstimator:
         self._blind_spots = BlindSpots(shape)
         self._visible_power = 0.0
 
-    def add(self, pixels: np.ndarray) -> None:
-        self.add_terms((reference_terms(each, pixels) for each in self.extractors), [pixels])
-
-    def add_terms(self, terms: Iterable[Terms], frames: Sequence[np.ndarray]) -> None:
+    def add(self, terms: Iterable[Terms], frames: Sequence[np.ndarray]) -> None:
         """Add one reference, from its terms for each extractor and the pixels behind them."""
         remaining = iter(terms)
         for name, whole in self._whole.items():

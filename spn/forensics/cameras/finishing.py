@@ -1,51 +1,106 @@
-"""The last step of enrolment: the fingerprint, and the record that is kept beside it."""
+"""The last step of enrolment: summing the selected references into a camera and its record."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import cv2
 import numpy as np
 
+from spn.errors import InputError
+from spn.forensics.cameras.camera import Camera, Finding, provisional_name
+from spn.forensics.cameras.planes import StoredPlane
+from spn.forensics.cameras.reading import Reader
 from spn.forensics.cameras.record import MOST_WHOLE, Record, packed_signs, packed_sums
-from spn.forensics.cameras.references import Reference
-from spn.forensics.cameras.stack import Stack
+from spn.forensics.cameras.references import NONE_USABLE
+from spn.forensics.cameras.selection import Selection
+from spn.forensics.extractors import companions
+from spn.media.orientation import oriented
 from spn.prnu.emphasis import fit_emphasis
-from spn.prnu.fingerprint import Estimate, FingerprintEstimator
+from spn.prnu.fingerprint import Extractor, FingerprintEstimator
 from spn.prnu.guards.signs import Signs
 
+Arrays = Mapping[str, np.ndarray]
 
-def finish(
-    estimator: FingerprintEstimator,
-    stack: Stack,
-    used: Sequence[Reference],
-    sketches: Mapping[str, np.ndarray],
-    earlier: Record | None,
-    earlier_sums: Mapping[str, np.ndarray] | None,
-) -> tuple[Estimate, Record]:
-    """Estimate the fingerprint, and build the record.
 
-    Args:
-        used: The references that were just summed.
-        earlier: The record of the camera that they are added to.
-        earlier_sums: The sums from which the estimator was restored.
-    """
-    extractor, emphasis = estimator.extractor, None
-    arrays = packed_sums(estimator)
-    if extractor.learns_references:  # The emphasis is fitted to two independent estimates.
-        if earlier_sums:
-            mean = earlier_sums[f"{extractor.name}.mean"].astype(np.float32)
-            emphasis = fit_emphasis(extractor.noise(mean), stack.total(used))
-        else:
-            emphasis = fit_emphasis(stack.total(used[::2]), stack.total(used[1::2]))
+def finished_camera(
+    selection: Selection,
+    extractor: Extractor,
+    base: Camera | None,
+    reader: Reader,
+    name: str | None,
+) -> Camera:
+    """Build the camera from the references of `base`, if any, and those that were selected."""
+    earlier = base.record if base else None
+    earlier_sums = earlier.sums(extractor.name, base.fingerprint) if base and earlier else None
+    estimator = _summed(selection, extractor, earlier_sums, reader)
+    arrays, emphasis = packed_sums(estimator), None
+    if extractor.learns_references:
+        emphasis = _emphasis(selection, extractor, earlier_sums)
         arrays[f"{extractor.name}.emphasis"] = emphasis
-    estimate = estimator.estimate(emphasis)
+    fingerprint, strength, quality = estimator.estimate(emphasis)
+    del estimator, earlier_sums  # These are the largest arrays, and the signs need room.
+    arrays |= _signs(selection, earlier, emphasis)
 
-    agreements = list(earlier.agreements) if earlier else []
+    used = selection.used
+    agreements = [*(earlier.agreements if earlier else ()), *(each.agreement for each in used)]
+    digests = (*(base.references if base else ()), *(each.sha256 for each in used))
+    if base and base.name != provisional_name(base.references):
+        name = name or base.name
+    findings = [
+        Finding(r.name, r.sha256, r.used, r.issue, r.reason, r.is_clip, r.metadata)
+        for r in selection.references
+        if not r.error
+    ]
+    return Camera(
+        name or provisional_name(digests),
+        StoredPlane.of(fingerprint),  # type: ignore[arg-type]
+        strength,
+        digests,
+        extractor,
+        quality=quality,
+        findings=(*(base.findings if base else ()), *findings),
+        controls=base.controls if base else (),
+        record=Record.of(selection.shape, arrays, selection.sketches(), np.array(agreements)),
+    )
+
+
+def _summed(
+    selection: Selection, extractor: Extractor, earlier_sums: Arrays | None, reader: Reader
+) -> FingerprintEstimator:
+    """Sum the used references as they lie on the sensor, for the extractor and its companions."""
+    stack = selection.stack
+    estimator = FingerprintEstimator(extractor, selection.shape, companions(extractor))
+    if earlier_sums:
+        estimator.restore(earlier_sums)
+    for reference, content in reader.each(selection.used, stack.content):
+        terms = (stack.placed(reference, content.terms(each)) for each in estimator.extractors)
+        estimator.add(terms, [oriented(frame, reference.turn) for frame in content.frames])
+    if not estimator.count:
+        raise InputError(NONE_USABLE)
+    return estimator
+
+
+def _emphasis(
+    selection: Selection, extractor: Extractor, earlier_sums: Arrays | None
+) -> np.ndarray:
+    """Fit the emphasis to two independent estimates: old and new photos, or two halves."""
+    stack, used = selection.stack, selection.used
+    if earlier_sums:
+        mean = earlier_sums[f"{extractor.name}.mean"].astype(np.float32)
+        return fit_emphasis(extractor.noise(mean), stack.total(used))
+    return fit_emphasis(stack.total(used[::2]), stack.total(used[1::2]))
+
+
+def _signs(
+    selection: Selection, earlier: Record | None, emphasis: np.ndarray | None
+) -> dict[str, np.ndarray]:
+    """Return the earlier record's signs, and those of as many new references as have room."""
+    stack, used = selection.stack, selection.used
+    arrays = earlier.stored_signs() if earlier else {}
+    first = len(earlier.agreements) if earlier else 0
     room = MOST_WHOLE - (len(earlier.numbers_with_signs) if earlier else 0)
-    arrays |= earlier.stored_signs() if earlier else {}
-    for number, reference in enumerate(used[:room], len(agreements)):
-        noise = stack.noise(reference) / np.float32(stack.deviation(used))
-        signs = Signs.of(noise if emphasis is None else cv2.filter2D(noise, -1, emphasis))
-        arrays |= packed_signs(number, signs)
-    agreements += [reference.agreement for reference in used]
-    shape = estimate.fingerprint.shape[:2]
-    return estimate, Record.of(shape, arrays, sketches, np.array(agreements))
+    for number, reference in enumerate(used[:room], first):
+        noise = stack.noise(reference, unit=stack.deviation(used))
+        if emphasis is not None:
+            noise = cv2.filter2D(noise, -1, emphasis)
+        arrays |= packed_signs(number, Signs.of(noise))
+    return arrays

@@ -5,19 +5,19 @@ from collections import Counter
 from collections.abc import Sequence
 
 from spn.errors import InputError
-from spn.forensics.cameras.references import Reference
-from spn.forensics.inputs import MIN_SIDE, too_small
+from spn.forensics.cameras.references import NONE_USABLE, Reference
+from spn.forensics.inputs import MIN_SIDE, size_text, too_small
 
 SAME_ASPECT = 0.01  # Resizing rounds the sides.
 
 
 def choose_grid(references: Sequence[Reference]) -> tuple[int, int]:
-    """The size of the camera originals, however many shrunk copies lie among them."""
+    """Return the size of the camera originals, however many shrunk copies lie among them."""
     fit = [reference for reference in references if min(reference.shape) >= MIN_SIDE]
     if references and not fit:
         raise InputError(too_small(references[0].label, references[0].shape))
     if not fit:
-        raise InputError("there are no usable reference photos")
+        raise InputError(NONE_USABLE)
     originals = [reference for reference in fit if reference.metadata.is_original]
     sizes = Counter(tuple(sorted(reference.shape)) for reference in originals or fit)
     size = max(sizes, key=lambda each: (sizes[each], each))
@@ -28,3 +28,8 @@ def choose_grid(references: Sequence[Reference]) -> tuple[int, int]:
     ways_up = Counter(r.shape for r in originals or fit if tuple(sorted(r.shape)) == size)
     # Sensors are wider than high, which settles a tie between the two ways up.
     return max(ways_up, key=lambda shape: (ways_up[shape], shape[1]))
+
+
+def other_size(label: str, shape: tuple[int, int], usual: tuple[int, int]) -> str:
+    """Say that a reference does not have the size of the others."""
+    return f"{label} is {size_text(shape)}, but the other references are {size_text(usual)}"

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from imagecodecs import zstd_decode, zstd_encode
 
-from spn.forensics.cameras.planes import BAND, TOP
-from spn.prnu.correlation import inner
+from spn.forensics.cameras.planes import TOP
+from spn.prnu.rounding import deviation, peak, rounded
 
 _DATA, _SHAPE, _SCALE = ".zstd", ".shape", ".scale"
 
@@ -17,9 +17,8 @@ def packed(name: str, plane: np.ndarray, step: float) -> dict[str, np.ndarray]:
 
     Compression leaves about as many bits as the levels need: 4.6 at six steps to a deviation.
     """
-    levels, scale = np.empty(plane.shape, np.int8), np.float32(step or 1)
-    for top in range(0, len(plane), BAND):
-        levels[top : top + BAND] = np.rint(plane[top : top + BAND] / scale).clip(-TOP, TOP)
+    scale = np.float32(step or 1)
+    levels = rounded(plane, 1 / float(scale))
     return {
         name + _DATA: np.frombuffer(zstd_encode(levels.tobytes(), level=1), np.uint8),
         name + _SHAPE: np.array(plane.shape, np.int64),
@@ -29,8 +28,7 @@ def packed(name: str, plane: np.ndarray, step: float) -> dict[str, np.ndarray]:
 
 def step_for(plane: np.ndarray, steps: float) -> float:
     """Return the step that divides the plane's deviation into `steps`, or fewer to fit its peak."""
-    deviation = math.sqrt(inner(plane, plane) / plane.size)
-    return max(deviation / steps, float(max(plane.max(), -plane.min())) / TOP)
+    return max(deviation(plane) / steps, peak(plane) / TOP)
 
 
 class Unpacked(Mapping[str, np.ndarray]):

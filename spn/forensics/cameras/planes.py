@@ -9,13 +9,12 @@ from typing import Self, TypeVar
 import numpy as np
 
 from spn.archive import Index, part_of
-from spn.prnu.correlation import inner
+from spn.prnu.rounding import deviation, peak, rounded
 
 TOP = 127  # The highest level of int8.
 # A peak above the first of these many deviations is clipped to the second, so that a few hot
 # pixels cannot make the steps coarse. The gap means that a clipped plane is never clipped again.
 OUTLYING, CLIPPED = 24, 16
-BAND = 64  # Rows that are rounded at a time, so that the temporaries stay in the cache.
 MOST_DECODED = 2  # Planes that stay decoded after their use. A comparison of two cameras needs two.
 
 Owner = TypeVar("Owner", bound=type)
@@ -39,11 +38,7 @@ class StoredPlane:
         A zero marks a blind spot, so no other value is rounded to zero.
         """
         scale = _scale(plane)
-        levels = np.empty(plane.shape, np.int8)
-        for top in range(0, len(plane), BAND):
-            band = plane[top : top + BAND]
-            sizes = np.rint(np.abs(band) / scale).clip(1, TOP)
-            levels[top : top + BAND] = sizes * np.sign(band)
+        levels = rounded(plane, 1 / float(scale), keep_signs=True)
         return cls({"plane": levels, "plane.scale": np.array([scale])}, "plane")
 
     def levels(self, index: Index | None = None) -> np.ndarray:
@@ -87,10 +82,10 @@ def decoded_on_use(name: str) -> Callable[[Owner], Owner]:
 
 def _scale(plane: np.ndarray) -> np.float32:
     """The value of one level. It has only 11 significant bits, so that decoding is exact."""
-    if not (peak := float(max(plane.max(), -plane.min()))):
+    if not (highest := peak(plane)):
         return np.float32(1)
-    deviation = math.sqrt(inner(plane, plane) / np.count_nonzero(plane))
-    if peak > OUTLYING * deviation:
-        peak = CLIPPED * deviation
-    mantissa, exponent = math.frexp(peak / TOP)
+    spread = deviation(plane) * math.sqrt(plane.size / np.count_nonzero(plane))
+    if highest > OUTLYING * spread:
+        highest = CLIPPED * spread
+    mantissa, exponent = math.frexp(highest / TOP)
     return np.float32(math.ldexp(np.float16(mantissa), exponent))

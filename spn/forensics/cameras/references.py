@@ -12,7 +12,7 @@ from spn.forensics.cameras.clip_reference import clip_reference
 from spn.forensics.extractors import companions
 from spn.forensics.inputs import Images, each_image, is_fleeting, sample_digest
 from spn.media.files import list_media
-from spn.media.images import describe, read_metadata, read_photo, read_pixels, read_shape
+from spn.media.images import describe, read_header, read_photo, read_pixels
 from spn.media.metadata import Metadata
 from spn.media.video import Clip, is_video
 from spn.prnu.fingerprint import Extractor, Terms, reference_terms
@@ -20,7 +20,8 @@ from spn.prnu.grey import SATURATED
 from spn.prnu.guards.sketch import block_moments, grey_sample
 from spn.scratch import Scratch
 
-BLACK = 12  # A grey level. Brighter frames still show a little, and weigh as little.
+BLACK = 12  # A grey level. Brighter frames show a little of the pattern, and get a small weight.
+NONE_USABLE = "there are no usable reference photos"
 
 
 @dataclass
@@ -74,6 +75,11 @@ class Reference:
         """Without the folder, which may name a case or a person and has no place in the camera."""
         return self.source.name if isinstance(self.source, Path) else self.label
 
+    @property
+    def is_slow_to_load(self) -> bool:
+        """Whether decoding it again would take longer than reading its pixels back from disk."""
+        return isinstance(self.source, Path) and self.metadata.format != "JPEG"
+
     def keep(self, issue: str, reason: str) -> None:
         self.used, self.issue, self.reason = True, issue, reason
 
@@ -106,8 +112,14 @@ class Reference:
         return self.source if isinstance(self.source, Path) else self.source()
 
 
-def gather(images: Images, most: int) -> list[Reference]:
-    """Every input with its shape, or its error. A generator's arrays wait on disk."""
+def gather(
+    images: Images, most: int, fail: Callable[[Reference, SpnError], None] | None = None
+) -> list[Reference]:
+    """Make a reference of every input, from its header alone.
+
+    An unreadable file gets its `error`, and `fail` is called with it. The arrays of a generator
+    are copied to a temporary file, because it may refill one array for every image.
+    """
     waiting = Scratch() if is_fleeting(images) else None
     references: list[Reference] = []
     for number, image in enumerate(each_image(images, list_media)):
@@ -116,11 +128,15 @@ def gather(images: Images, most: int) -> list[Reference]:
         if isinstance(image, Path):
             references.append(reference := Reference(str(image), image))
             try:
-                reference.is_clip = is_video(image)
-                reference.shape = Clip(image).shape if reference.is_clip else read_shape(image)
-                reference.metadata = Metadata() if reference.is_clip else read_metadata(image)
+                if is_video(image):
+                    reference.is_clip = True
+                    reference.shape = Clip(image).shape
+                else:
+                    reference.shape, reference.metadata = read_header(image)
             except SpnError as error:
                 reference.error = error
+                if fail:
+                    fail(reference, error)
             continue
         pixels = read_pixels(image)
         fetch: Callable[[], np.ndarray] = functools.partial(np.asarray, image)

@@ -2,19 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from spn.forensics.cameras.camera import Camera
 from spn.forensics.cameras.references import Content, Reference
 from spn.forensics.policy import POLICY
-from spn.media.orientation import ORIENTATIONS, orient
+from spn.media.orientation import ORIENTATIONS, orient, oriented
 from spn.prnu.correlation import WIDE_BLOCK, block_score
 from spn.prnu.fingerprint import Extractor, Terms
 from spn.prnu.groups.linkage import normalised
 from spn.prnu.guards.sketch import STEPS, quantised
+from spn.prnu.rounding import add_scaled, deviation, peak, rounded
 from spn.scratch import Scratch
 from spn.search.local import LocalSearch, Warp, has_room
 
@@ -22,14 +23,20 @@ AMPLE = 10  # A photo that scores this many times a trace as it lies has no need
 _TURNS = {2: "mirrored", 3: "upside down", 4: "mirrored", 6: "on its side", 8: "on its side"}
 
 
+class _Rounded(NamedTuple):
+    """The key of a plane that was rounded to integers on disk, and the value of one step."""
+
+    key: int
+    step: float
+
+
 @dataclass
 class _Keys:
-    """Where the arrays of one reference lie on disk. A photo's pixels are decoded again."""
+    """Where the arrays of one reference lie on disk. Without `frames`, it is decoded again."""
 
-    terms: dict[str, tuple[int, int]]
+    terms: dict[str, tuple[_Rounded, _Rounded | float]]
     frames: list[int]
-    noise: int = -1
-    deviation: float = 0.0
+    noise: _Rounded = field(init=False)
     warp: int | None = None
 
 
@@ -42,48 +49,42 @@ class Stack:
         self._keys: dict[Reference, _Keys] = {}
 
     def add(self, reference: Reference, content: Content, terms: Terms) -> None:
-        put, sums = self._disk.put, content.sums | {self._extractor.name: terms}
+        """Store what is needed of a reference, given its `terms` from the extractor."""
+        stored = {
+            name: (self._put(term), self._put(weight) if isinstance(weight, np.ndarray) else weight)
+            for name, (term, weight) in (content.sums | {self._extractor.name: terms}).items()
+        }
+        frames = content.frames if reference.is_slow_to_load else []
+        self._keys[reference] = _Keys(stored, [self._disk.put(frame) for frame in frames])
+        self._set_noise(reference, self._extractor.noise(terms[0]))
 
-        def store() -> _Keys:
-            stored = {
-                name: (put(term.astype(np.float16)), put(np.array([weight], np.float16)))
-                for name, (term, weight) in sums.items()
-            }
-            return _Keys(stored, [put(frame) for frame in content.frames * reference.is_clip])
-
-        with ThreadPoolExecutor(1) as pool:
-            storing = pool.submit(store)
-            noise = self._extractor.noise(terms[0])
-            self._keys[reference] = storing.result()
-        self._set_noise(reference, noise)
-
-    def noise(self, reference: Reference) -> np.ndarray:
-        """What to compare it by, as it lies on the sensor so far."""
-        keys = self._keys[reference]
-        return self._disk[keys.noise] * np.float32(keys.deviation / STEPS)
+    def noise(self, reference: Reference, unit: float = 1.0) -> np.ndarray:
+        """Return the plane by which a reference is compared, as it lies on the sensor so far."""
+        key, step = self._keys[reference].noise
+        return self._get(_Rounded(key, step / unit))
 
     def deviation(self, references: Sequence[Reference]) -> float:
-        """The mean deviation of their noise."""
-        return float(np.mean([self._keys[reference].deviation for reference in references])) or 1.0
+        """Return the mean deviation of the references' noise."""
+        return STEPS * float(np.mean([self._keys[each].noise.step for each in references])) or 1.0
 
     def total(self, references: Sequence[Reference]) -> np.ndarray:
-        """The sum of the noise of those that lie on the sensor's grid."""
+        """Sum the noise of those references that have the sensor's shape."""
         total = np.zeros(self._shape, np.float32)
-        for noise in map(self.noise, references):
-            if noise.shape == self._shape:
-                total += noise
+        for key, step in (self._keys[reference].noise for reference in references):
+            if (levels := self._disk[key]).shape == self._shape:
+                add_scaled(total, levels, step)
         return total
 
     def correlations(self, references: Sequence[Reference]) -> np.ndarray:
-        """(N, N), between their noise."""
-        keys = [self._keys[reference].noise for reference in references]
+        """Return the (N, N) correlations between the references' noise."""
+        keys = [self._keys[reference].noise.key for reference in references]
         return normalised(self._disk.products(keys)[None])[0]
 
     def align(self, references: Sequence[Reference], base: Camera | None) -> None:
         """Turn and warp each reference to fit the sum of the others, and note its `agreement`."""
         total = self.total(references)
-        if references and base and (deviation := float(base.fingerprint.std())):
-            weight = self.deviation(references) * math.sqrt(len(base.references)) / deviation
+        if references and base and (spread := deviation(base.fingerprint)):
+            weight = self.deviation(references) * math.sqrt(len(base.references)) / spread
             total += base.fingerprint * np.float32(weight)
         # Those on their side come last, when the sum of the others is at its best.
         for reference in sorted(references, key=lambda each: each.shape != self._shape):
@@ -100,19 +101,21 @@ class Stack:
                 )
 
     def content(self, reference: Reference) -> Content:
-        """Its frames, and the terms that are known, before they are placed."""
+        """Read back a reference's frames and stored terms, before any turn or warp."""
         keys = self._keys[reference]
         frames = [self._disk[key] for key in keys.frames] or reference.load(self._extractor).frames
         sums: dict[str, Terms] = {}
-        for name, pair in keys.terms.items():
-            term, weight = (self._disk[key].astype(np.float32) for key in pair)
-            sums[name] = term, weight[0] if weight.size > 1 else weight.item()
+        for name, (term, weight) in keys.terms.items():
+            sums[name] = (
+                self._get(term),
+                self._get(weight) if isinstance(weight, _Rounded) else weight,
+            )
         return Content(frames, sums)
 
     def placed(self, reference: Reference, terms: Terms) -> Terms:
-        """Its terms on the sensor's grid. The weight is smooth, so it is only turned."""
+        """Move a reference's terms onto the sensor's grid. The smooth weight is only turned."""
         term, weight = terms
-        term = np.ascontiguousarray(orient(term, reference.turn))
+        term = oriented(term, reference.turn)
         if (key := self._keys[reference].warp) is not None:
             term = Warp(self._disk[key]).apply(term)
         return term, orient(weight, reference.turn) if isinstance(weight, np.ndarray) else weight
@@ -123,12 +126,12 @@ class Stack:
         scores = {1: block_score(noise, others)} if 1 in turns else {}
         if scores.get(1, 0) < needed:
             scores |= {
-                turn: block_score(orient(noise, turn), others) for turn in turns if turn != 1
+                turn: block_score(oriented(noise, turn), others) for turn in turns if turn != 1
             }
         best = max(scores, key=scores.__getitem__)
         # Without a clear turn, a warp may still hide the pattern in any way that a camera is held.
         for turn in [best] if scores[best] >= needed else [1] if 1 in turns else [6, 8]:
-            turned = np.ascontiguousarray(orient(noise, turn))
+            turned = oriented(noise, turn)
             score, warp = _best_fit(turned, others, scores[turn], needed)
             if turn != 1 and score < needed:
                 continue
@@ -143,9 +146,16 @@ class Stack:
         return noise
 
     def _set_noise(self, reference: Reference, noise: np.ndarray) -> None:
-        keys = self._keys[reference]
-        keys.deviation = math.sqrt(np.vdot(noise, noise) / noise.size)
-        keys.noise = self._disk.put(quantised(noise))
+        key = self._disk.put(quantised(noise))
+        self._keys[reference].noise = _Rounded(key, deviation(noise) / STEPS)
+
+    def _put(self, plane: np.ndarray) -> _Rounded:
+        """Store a plane in 16 bits. NumPy converts integers much faster than it does float16."""
+        step = peak(plane) / np.iinfo(np.int16).max or 1.0
+        return _Rounded(self._disk.put(rounded(plane, 1 / step, np.int16)), step)
+
+    def _get(self, plane: _Rounded) -> np.ndarray:
+        return np.multiply(self._disk[plane.key], np.float32(plane.step), dtype=np.float32)
 
 
 def _best_fit(

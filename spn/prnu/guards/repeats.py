@@ -1,5 +1,6 @@
 """Finding the part of a fingerprint that repeats. A sensor's pattern never does; firmware's may."""
 
+import functools
 from itertools import product
 from typing import NamedTuple
 
@@ -8,7 +9,6 @@ import numpy as np
 import scipy.fft
 
 from spn.parallel import thread_count
-from spn.prnu.cleanup import invert_spectrum
 from spn.prnu.fingerprint import centre
 
 MOST_SIDE = 4096  # Of the centre that is searched.
@@ -38,20 +38,28 @@ def find_lags(fingerprint: np.ndarray, least: float) -> list[Lag]:
     height, width = plane.shape
     # With zeros round it, a shift cannot be mistaken for the one that wraps round the other way.
     grid = [scipy.fft.next_fast_len(side * 4 // 3, real=True) for side in plane.shape]
-    power = np.abs(scipy.fft.rfft2(plane, grid, workers=thread_count(plane.size))) ** 2
+    workers = thread_count(plane.size)
+    rows = scipy.fft.rfft(plane, grid[1], workers=workers)
+    power = np.abs(scipy.fft.fft(rows, grid[0], axis=0, overwrite_x=True, workers=workers))
+    del rows
+    power *= power
     power /= envelope(power)
     power -= 1
-    frequency = np.hypot(scipy.fft.fftfreq(grid[0])[:, None], scipy.fft.rfftfreq(grid[1]))
+    across = scipy.fft.rfftfreq(grid[1])
+    across = across[across < COARSE]
+    is_coarse = np.add.outer(scipy.fft.fftfreq(grid[0]) ** 2, across**2) < COARSE**2
     reach = width // 3
     heights = np.zeros((height // 3, 2 * reach), np.float32)
-    for band in (power, power * (frequency < COARSE)):
-        whole = invert_spectrum(band.astype(np.complex64), grid[1])[: len(heights)]
+    for band in (power, power[:, : len(across)] * is_coarse):
+        # The power is real, and only the first rows of its inverse transform are wanted.
+        near_rows = scipy.fft.ihfft(band, axis=0, workers=workers)[: len(heights)]
+        whole = scipy.fft.irfft(near_rows, grid[1], workers=workers)
         found = np.hstack([whole[:, -reach:], whole[:, :reach]])
         found /= found.std() + 1e-30
         found[:NEAR, max(reach - NEAR, 0) : reach + NEAR] = found[0, :reach] = 0
         # Scenes raise whole lines of shifts, and compression those on its grid of 8 pixels.
-        spreads = [_spread(found, np.array(axes)) for axes in ((1, 0), (0, 1), (1, 1))]
-        found /= np.max(spreads, axis=0)
+        spreads = (_spread(found, np.array(axes)) for axes in ((1, 0), (0, 1), (1, 1)))
+        found /= functools.reduce(np.maximum, spreads)
         on_grid = found[::8, reach % 8 :: 8]
         on_grid /= _spread(on_grid, np.ones(2, int))
         np.maximum(heights, found, out=heights)
@@ -86,9 +94,11 @@ def envelope(power: np.ndarray) -> np.ndarray:
 def _spread(values: np.ndarray, axes: np.ndarray) -> np.ndarray:
     """The deviation round each value along some axes, without the peak that it may be part of."""
     sizes = [tuple(side**axes) for side in (SURROUNDINGS, PEAK)]
-    wide, near = (cv2.boxFilter(np.abs(values), -1, size, normalize=False) for size in sizes)
-    mean = (wide - near) / np.float32(np.prod(sizes[0]) - np.prod(sizes[1]))
-    return np.maximum(mean * np.float32(np.sqrt(np.pi / 2)), 1)
+    magnitudes = np.abs(values)
+    spread, near = (cv2.boxFilter(magnitudes, -1, size, normalize=False) for size in sizes)
+    spread -= near
+    spread *= np.float32(np.sqrt(np.pi / 2) / (np.prod(sizes[0]) - np.prod(sizes[1])))
+    return np.maximum(spread, 1, out=spread)
 
 
 def repeated_part(fingerprint: np.ndarray, lags: list[Lag]) -> np.ndarray:

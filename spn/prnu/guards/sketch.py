@@ -11,6 +11,7 @@ from spn.prnu.correlation import BLOCK
 from spn.prnu.grey import DARK, SATURATED, to_grey
 from spn.prnu.guards.visibility import visibility
 from spn.prnu.maps.blocks import block_means
+from spn.prnu.rounding import deviation, rounded
 
 MOST_BLOCKS = 6400
 STEPS = 20  # Of int8, for one deviation.
@@ -101,9 +102,9 @@ def block_moments(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def quantised(noise: np.ndarray) -> np.ndarray:
-    deviation = math.sqrt(np.vdot(noise, noise) / noise.size)
-    scaled = noise * (STEPS / deviation if deviation > 1e-4 else 0)  # Less is rounding error.
-    return np.rint(scaled, out=scaled).clip(-127, 127, out=scaled).astype(np.int8)
+    """Round noise to int8, with `STEPS` levels to one deviation."""
+    spread = deviation(noise)
+    return rounded(noise, STEPS / spread if spread > 1e-4 else 0)  # Less is only rounding error.
 
 
 def spectra(blocks: np.ndarray) -> np.ndarray:
