@@ -16,6 +16,7 @@ from PIL import ExifTags, Image, ImageOps
 from spn import InputError
 from spn.media.files import list_photos
 from spn.media.images import describe, read_photo, read_pixels, read_shape
+from spn.media.orientation import orient, oriented
 
 
 @pytest.fixture
@@ -190,3 +191,12 @@ def test_importing_changes_no_global_setting():
         "import spn.media.files, spn.media.images; assert state() == before"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("orientation", range(9))
+def test_the_fast_turn_equals_the_plain_one(rng, orientation):
+    colour = rng.integers(65536, size=(5, 7, 4), dtype=np.uint16)[..., :3]
+    for pixels in (colour, colour[..., 0].astype(np.uint8), colour[::-1, :, 1].astype(np.float32)):
+        turned = oriented(pixels, orientation)
+        assert turned.flags.c_contiguous
+        assert np.array_equal(turned, orient(pixels, orientation))
