@@ -54,14 +54,16 @@ app.command()(integrity.verify)
 
 
 def main() -> None:
-    # Walking PyTorch's objects, as it loads and again at exit, would take a third of a short run.
+    # The garbage collector would spend a third of a short run on PyTorch's objects, as PyTorch
+    # loads and again at exit.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # Its encoding may lack a file name's script.
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Damage either raises an error that names the file, or touches only tags that are left out.
+    # Pillow's warnings add nothing. Real damage raises an error that names the file, and the rest
+    # concerns only tags that are not used.
     warnings.filterwarnings("ignore", module="PIL")
-    # Dask logs a lost scheduler as a traceback, and the batch then ends with an error of its own.
+    # Dask logs a lost scheduler as a traceback, but the batch reports it with an error of its own.
     logging.getLogger("distributed.client").disabled = True
     try:
         # On Windows, Typer would take `photo[1].jpg` for a pattern, and open `photo1.jpg`.

@@ -48,16 +48,16 @@ def _shared_options(
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
 ) -> None:
-    """Only its signature is used. All but the first two are fields of `BatchRun`."""
+    """Declare the shared options by this signature. All but the first two go to `BatchRun`."""
 
 
 def analysis(
     columns: Columns, *, without: Collection[str] = (), signals_tampering: bool = False
 ) -> Callable[[Question], Callable[..., None]]:
-    """Make a command, with the shared options, of a function that gives the batch to run.
+    """Turn a function that returns a batch into a command that runs it, with the shared options.
 
     Args:
-        columns: Those of the table between the file and the reason, each from a job's summary.
+        columns: The table's columns between the file and the reason. Each is a function of a row.
         without: Shared options that the command lacks.
         signals_tampering: Whether verdicts show in the exit status.
     """
@@ -94,7 +94,7 @@ def _show(batch: "BatchRun", columns: Columns, *, as_json: bool, as_csv: bool) -
     csv, tally = Csv(batch.job), Counter[str]()
     table: list[tuple[object, ...]] = []
     with ExitStack() as stack:
-        # Also after an interruption or a failed report, so that finished work is seen.
+        # The table is also shown after an interruption or a failed report, so no result is lost.
         stack.callback(show_table, ("File", *columns, "Why"), table)
         progress = stack.enter_context(progress_bars())
         for row in stack.enter_context(closing(batch.stream(progress, count_passed_over))):

@@ -152,7 +152,7 @@ def export(
 
 
 def _as_text(row: Row) -> str:
-    """One line for each plain field, then one for each finding with an issue."""
+    """Format one line for each plain field, then one for each finding with an issue."""
     lines = [row["file"]]
     for key, value in list((row | row.get("metadata", {})).items())[1:]:
         if key == "modes" and value:

@@ -19,7 +19,7 @@ COLUMNS: Columns = {
 def cluster(
     paths: Paths,
     extractor: Annotated[
-        str, typer.Option(help="universal, wavelet, or a weights file.")
+        str, typer.Option(help="universal, spn_cnn, wavelet, or a weights file.")
     ] = "universal",
     enroll: Annotated[
         Path | None,

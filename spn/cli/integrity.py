@@ -94,7 +94,7 @@ def sign(
         (row["file"], row["output"] or row["signature"]) for row in batch.run(sign_one, "Signing")
     ]
     if not as_json:
-        # Not a table, which would fold a long signature.
+        # These are plain lines, because a table would fold a long signature.
         for file, signed in rows:
             print(printable(f"{file}  {signed}"))
     batch.finish()

@@ -50,7 +50,7 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 @contextmanager
 def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
-    """Gives `show(stage, done, total)`, which draws on standard error if that is a terminal."""
+    """Yield `show(stage, done, total)`, which draws on standard error if that is a terminal."""
     if not sys.stderr.isatty():
         yield lambda *_: None
         return
@@ -58,7 +58,7 @@ def progress_bars() -> Iterator[Callable[[str, int, int], None]]:
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    # Rows for the same terminal must be printed above the bars; those for a pipe must go there.
+    # On a terminal, rows are redirected so that they appear above the bars. Piped rows are not.
     console = Console(stderr=True, soft_wrap=True)
     with Progress(
         *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()

@@ -47,7 +47,7 @@ REPORT_OPTIONS = inspect.signature(report_options).parameters
 
 
 def reporting(work: Callable[..., None]) -> Callable[..., None]:
-    """Make a command, with the report's options, of a function that takes them as `paperwork`."""
+    """Turn a function that takes `paperwork` into a command with the options of a report."""
 
     def command(**options: Any) -> None:
         paperwork = report_options(**{name: options.pop(name) for name in REPORT_OPTIONS})
@@ -66,7 +66,7 @@ def announce(report: object) -> None:
 def declare(
     command: Callable[..., None], like: Callable[..., object], options: Iterable[inspect.Parameter]
 ) -> Callable[..., None]:
-    """Show Typer a wrapper with the name and help of the function it wraps, and these options."""
+    """Give a wrapper the name and help text of `like`, and the options that Typer is to see."""
     parameters = list(options)
     command.__name__, command.__doc__ = like.__name__, like.__doc__
     command.__annotations__ = {each.name: each.annotation for each in parameters}

@@ -29,14 +29,14 @@ _GRADES = {"good": 0.12, "fair": 0.04, "weak": 1e-9, "none found": 0.0}
 
 
 def grade(camera: Camera) -> str:
-    """The fingerprint's quality in a word."""
+    """Return the fingerprint's quality in a word."""
     if len(camera.references) < 2 or not camera.has_record:
         return "unknown"
     return next(word for word, least in _GRADES.items() if camera.quality >= least)
 
 
 def summary(camera: Camera, left_out: int) -> str:
-    """A few sentences on a camera that has just been enrolled."""
+    """Describe a camera that has just been enrolled, in a few sentences."""
     count, word = len(camera.references), grade(camera)
     text = f"{count} reference{'s' * (count > 1)} of {size_text(camera.shape)}"
     text += f", {left_out} left out" * (left_out > 0) + f"; {camera.extractor.name} extractor. "
@@ -55,7 +55,7 @@ def summary(camera: Camera, left_out: int) -> str:
 
 
 def describe_file(path: StrPath) -> Description:
-    """What a file is, by its content, as JSON values. Damage in it raises an error."""
+    """Describe a file by its content, as JSON values. A damaged file raises an error."""
     try:
         if not Path(path).is_file():
             raise InputError(f"{path}: no such file")

@@ -1,13 +1,13 @@
 """Do two sides share a sensor? Each is a photo, a clip, several of one source, or a camera."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from spn.errors import InputError
+from spn.errors import InputError, SpnError
 from spn.forensics.cameras.camera import SUFFIX, Camera, Uniqueness
 from spn.forensics.cameras.enrolment import MOST_REFERENCES, Enrolment
 from spn.forensics.cameras.grid import SAME_ASPECT
@@ -24,12 +24,14 @@ from spn.forensics.identifying.verdicts import Candidate
 from spn.forensics.inputs import Images, Progress, each_image
 from spn.forensics.policy import POLICY
 from spn.media.files import list_media
+from spn.prnu.fingerprint import Extractor
 from spn.search.placing import measure_locally, unmirrored_frames
 from spn.search.steps import best_of, measure
 from spn.storage import StrPath
 
 Side = Camera | Images | np.ndarray
 Files = list[Path | np.ndarray]
+OnError = Callable[[Path, SpnError], object]
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,7 @@ def compare(
     extractor: StrPath | None = None,
     false_alarm_rate: float = POLICY.match_rate,
     progress: Progress | None = None,
+    on_error: OnError | None = None,
 ) -> Comparison:
     """Tell whether one sensor took both sides, with the evidence of each side's files pooled.
 
@@ -87,12 +90,14 @@ def compare(
         extractor: As for `enroll`. A camera keeps its own, so name none if a side is a camera.
         false_alarm_rate: The accepted chance that this call links two different sensors.
         progress: Called with the files done and their total, in each pass.
+        on_error: Called with each file that cannot be used and its error. The comparison then goes
+            on without that file. By default the error is raised.
 
     Returns:
         The verdict for the two sides as wholes, with its score.
 
     Raises:
-        InputError: A file is unreadable or too small, or a side has no usable file.
+        InputError: A side has no usable file. Without `on_error`, one unusable file raises it too.
         FormatError: A camera file cannot be read.
 
     Examples:
@@ -103,22 +108,21 @@ def compare(
     better, other = sorted(sides, key=lambda name: _merit(sides[name]), reverse=True)
     camera, questioned = sides[better], sides[other]
     if not isinstance(camera, Camera):
-        camera = Enrolment(camera, load_extractor(extractor), progress=progress).run(better)
+        camera = _enrolled(camera, better, load_extractor(extractor), progress, on_error)
     elif extractor is not None:
         raise InputError(f"{camera.name} keeps its own extractor, so name none")
     check_question([camera], "auto", false_alarm_rate)
     if isinstance(questioned, Camera):
-        inquiry = Inquiry([camera], "auto", false_alarm_rate / 2, progress)
-        result = _single(FingerprintProbe(questioned, inquiry), camera)
+        result = _one_direction(questioned, camera, false_alarm_rate, progress)
         other = questioned.name
-        if result.verdict == "no_match":  # The search finds a zoomed probe, not a zoomed camera.
-            inquiry = Inquiry([questioned], "auto", false_alarm_rate / 2, progress)
-            result = _single(FingerprintProbe(camera, inquiry), questioned)
+        # The search finds zoom only in the probe, so the two swap roles before they are excluded.
+        if result.verdict == "no_match":
+            result = _one_direction(camera, questioned, false_alarm_rate, progress)
             camera, other = questioned, camera.name
     elif len(questioned) == 1:
         result = _single(open_probe(questioned[0], [camera], "auto", false_alarm_rate), camera)
     else:
-        result = _pooled(questioned, camera, false_alarm_rate, progress)
+        result = _pooled(questioned, camera, false_alarm_rate, progress, on_error)
     return replace(result, reason=f"{other} was tested against {camera.name}. {result.reason}")
 
 
@@ -127,7 +131,7 @@ def _opened(side: Side) -> Camera | Files:
         return Camera.load(side)
     if isinstance(side, Camera):
         return side
-    # Copied, because a generator may refill its array.
+    # Arrays are copied, because a generator may refill the same one.
     files: Files = [
         i.copy() if isinstance(i, np.ndarray) else i for i in each_image(side, list_media)
     ]
@@ -137,11 +141,40 @@ def _opened(side: Side) -> Camera | Files:
 
 
 def _merit(side: Camera | Files) -> tuple[int, int, int]:
-    """A camera comes first; then the side with the largest pictures, and the most of them."""
+    """Rank a side as a fingerprint: a camera wins, then larger pictures, then more of them."""
     if isinstance(side, Camera):
         return 1, math.prod(side.shape), len(side.references)
     sizes = [math.prod(each.shape) for each in gather(side, MOST_REFERENCES)]
     return 0, max(sizes), sizes.count(max(sizes))
+
+
+def _enrolled(
+    files: Files,
+    name: str,
+    extractor: Extractor,
+    progress: Progress | None,
+    on_error: OnError | None,
+) -> Camera:
+    enrolment = Enrolment(files, extractor, tolerant=on_error is not None, progress=progress)
+    try:
+        return enrolment.run(name)
+    finally:  # If enrolment fails, the unreadable files may be the cause.
+        for reference in enrolment.references:
+            if reference.error and on_error:
+                on_error(Path(reference.label), reference.error)
+
+
+def _one_direction(
+    probe: Camera, camera: Camera, rate: float, progress: Progress | None
+) -> Comparison:
+    """Search one fingerprint for another.
+
+    Either of the two directions may give a match, so each gets half of the accepted rate, and its
+    false-alarm probability counts twice.
+    """
+    inquiry = Inquiry([camera], "auto", rate / 2, progress)
+    result = _single(FingerprintProbe(probe, inquiry), camera)
+    return replace(result, false_alarm=min(2 * result.false_alarm, 1))
 
 
 def _single(probe: Probe, camera: Camera) -> Comparison:
@@ -155,22 +188,27 @@ def _of_candidate(found: Candidate, camera: Camera, false_alarm: float) -> Compa
     return Comparison(found.verdict, found.code, found.reason, *figures, found.objections, camera)
 
 
-def _pooled(files: Files, camera: Camera, rate: float, progress: Progress | None) -> Comparison:
-    """First the sums of the whole frames, which are cheap. Then a full search of the other files.
+def _pooled(
+    files: Files, camera: Camera, rate: float, progress: Progress | None, on_error: OnError | None
+) -> Comparison:
+    """Test several files of one source against a camera.
 
-    The first whole frame is searched in full too, since only that can exclude a camera. The sums
-    get half of the false-alarm rate, and the single files share the other half.
+    Photos that show the whole frame are summed and scored first, because that is cheap. If it finds
+    nothing, each other file is searched in full. So is the first whole frame, since only a full
+    search can exclude a camera. The sums get half of the false-alarm rate, and the single files
+    share the other half.
     """
     report = progress or (lambda done, total: None)
     single_rate, inquiry = rate / 2 / len(files), Inquiry([camera], "auto", rate / 2, None)
     rigid, warped = Pool(camera), Pool(camera)
-    to_search = []
-    for done, file in enumerate(files, 1):
-        probe = open_probe(file, [camera], "auto", single_rate)
+    to_search, usable = [], 0
+    for file, probe in _probes(files, camera, single_rate, report, on_error):
+        usable += 1
         is_pooled = isinstance(probe, PhotoProbe) and _add_whole_frame(probe, camera, rigid, warped)
         if not is_pooled or len(rigid) == 1:
             to_search.append(file)
-        report(done, len(files))
+    if not usable:
+        raise InputError(f"none of the files to be tested against {camera.name} can be used")
     used = 0
     for pool in (rigid, warped):
         if pool and inquiry.undecided and inquiry.add(camera, pool.alignment(), pool.challenge):
@@ -187,8 +225,8 @@ def _pooled(files: Files, camera: Camera, rate: float, progress: Progress | None
                 return _of_candidate(candidate, camera, candidate.false_alarm * rate / single_rate)
             if candidate.code == "trace":
                 alignment, hypotheses, *_ = probe.inquiry.best[camera]
-                # It also pays for having been picked among the files.
-                found.add(probe, alignment._replace(placements=hypotheses * len(files)))
+                # This file was picked from all of them, which multiplies the hypotheses.
+                found.add(probe, alignment._replace(placements=hypotheses * usable))
             report(done, len(to_search))
         if len(found) > 1 and inquiry.add(camera, found.alignment(), found.challenge):
             used = len(found)
@@ -196,8 +234,8 @@ def _pooled(files: Files, camera: Camera, rate: float, progress: Progress | None
     look = inquiry.best.get(camera)
     verdict, code, reason = decide(inquiry.evidence(camera, _obstacle(singles)), inquiry.rate)
     if used > 1:
-        reason += f" The score pools {used} of its {len(files)} files."
-    if verdict != "match" and (unsearched := len(files) - len(singles)):
+        reason += f" The score pools {used} of its {usable} files."
+    if verdict != "match" and (unsearched := usable - len(singles)):
         reason += f" {unsearched} of them were tested only as whole frames, not as crops."
     score, false_alarm = (look.alignment.score, min(2 * look.false_alarm, 1)) if look else (0, 1)
     uniqueness = "shared" if code == "shared_pattern" else camera.uniqueness
@@ -207,8 +245,27 @@ def _pooled(files: Files, camera: Camera, rate: float, progress: Progress | None
     )
 
 
+def _probes(
+    files: Files, camera: Camera, rate: float, progress: Progress, on_error: OnError | None
+) -> Iterator[tuple[Path | np.ndarray, Probe]]:
+    """Open the files one at a time, and pass each that cannot be used to `on_error`."""
+    for done, file in enumerate(files, 1):
+        try:
+            probe = open_probe(file, [camera], "auto", rate)
+        except SpnError as error:
+            if not (on_error and isinstance(file, Path)):
+                raise
+            on_error(file, error)
+        else:
+            yield file, probe
+        progress(done, len(files))
+
+
 def _add_whole_frame(probe: PhotoProbe, camera: Camera, rigid: Pool, warped: Pool) -> bool:
-    """At the better of the ways up, of which a messenger leaves no record. False if it is not."""
+    """Add a photo to the sums if it can be the sensor's whole frame, and tell whether it was.
+
+    A messenger leaves no record of how it turned a photo, so the turn that scores best is taken.
+    """
     frames = unmirrored_frames(probe.shape, camera.shape)
     frames = [frame for frame in frames if abs(frame.stretch - 1) < SAME_ASPECT]
     if not frames:
@@ -216,7 +273,7 @@ def _add_whole_frame(probe: PhotoProbe, camera: Camera, rigid: Pool, warped: Poo
     planes = probe.residual(camera), camera.fingerprint
     best = best_of([measure(*planes, frame, len(frames)) for frame in frames])
     assert best
-    # A copy of a reference would lend the sum its own noise, so it waits for its own search.
+    # A copy of a reference would match by its noise alone, so it is searched singly instead.
     if probe.claim(camera, best, 0, planes[0]).copied:
         return False
     rigid.add(probe, best)
@@ -226,7 +283,7 @@ def _add_whole_frame(probe: PhotoProbe, camera: Camera, rigid: Pool, warped: Poo
 
 
 def _obstacle(singles: Sequence[Candidate]) -> Obstacle | None:
-    """One file that excludes the camera speaks for its side, unless another shows a trace."""
+    """Say why a side is not `no_match`. It is, if one file is and none shows a trace."""
     telling = [each for each in singles if each.code == "trace" or each.objections]
     if not telling and any(each.verdict == "no_match" for each in singles):
         return None

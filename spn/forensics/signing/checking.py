@@ -1,4 +1,4 @@
-"""One decoded copy against one signature or original."""
+"""Checking one decoded copy against one signature or original."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,7 +18,7 @@ from spn.forensics.signing.signature import Signature
 from spn.forensics.signing.views import Views, pictures
 from spn.media.appearance import Appearance
 
-# Of several views of one copy, the verdict that comes first here stands.
+# A transparent copy is checked on white and on black. The verdict that comes first here wins.
 _GRAVITY = "tampered", "different", "inconclusive", "reframed", "authentic"
 
 
@@ -123,7 +123,7 @@ def _result(
     regions: Sequence[ChangedBox],
     framing: Framing | None = None,
 ) -> Verification:
-    """`regions` are in fractions of the copy."""
+    """Build the result, converting `regions` from fractions of the copy to its pixels."""
     photo = copy.photo
     if photo.damage and judgement.verdict in _GRAVITY[:2]:
         judgement = verdicts.damaged(photo.damage)

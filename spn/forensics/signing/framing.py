@@ -1,16 +1,17 @@
-"""A placement in the terms of the person who asked: what was cut off, added, mirrored or turned."""
+"""Describing how a copy was reframed: what was cut off, added, mirrored or turned."""
 
 import numpy as np
 
 from hashing.sketch.placement import FRAME, Placement, bounds, corners
 from spn.forensics.signing.results import Box, Framing
 
-# An alignment is not surer than this of a side, of an angle in degrees, or of a ratio.
+# Smaller changes are within the alignment's error. They are a share of a side, an angle in degrees,
+# and the log of a ratio of scales.
 _SIDE_TOLERANCE, _ANGLE_TOLERANCE, _RATIO_TOLERANCE = 0.003, 0.25, 0.015
 
 
 def framing_of(placement: Placement, aspect_ratio: float, shape: tuple[int, int]) -> Framing:
-    """`aspect_ratio` is the signed picture's, and `shape` the copy's (height, width)."""
+    """Describe where a signed picture of `aspect_ratio` lies in a copy of `shape`."""
     fills = placement.fills(shape)
     placement = placement.nearest_turn() if fills else placement
     height, width = shape
@@ -37,7 +38,7 @@ def framing_of(placement: Placement, aspect_ratio: float, shape: tuple[int, int]
         "turned": rotation != 0,
         "stretched": stretch > _RATIO_TOLERANCE + 1 / min(shape),
     }
-    # A frame that moved is never the same frame, however slightly it did.
+    # A frame that moved too little for any of these still counts as cropped, and not as authentic.
     names = tuple(name for name, applies in changes.items() if applies) or ("cropped",) * (
         not fills
     )

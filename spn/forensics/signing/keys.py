@@ -108,7 +108,7 @@ def as_key(key: KeyLike | Key) -> Key:
     if not isinstance(key, str | bytes) or not key:
         raise InputError("a key must be text, bytes or a Path, and not empty")
     if isinstance(key, str) and key.endswith((".key", ".pub")):
-        # Taken as a shared secret, a file's name would sign in silence, and anyone could guess it.
+        # A file's name would be accepted as a shared secret, and anyone could guess it.
         raise InputError("that key looks like a file name; pass it as a pathlib.Path")
     data = key.encode(errors="surrogateescape") if isinstance(key, str) else key
     # Were a public key ever taken as a shared secret, everyone who holds it could sign.

@@ -27,9 +27,9 @@ from spn.media.files import list_files
 from spn.storage import StrPath
 
 _SHORTLIST = 100
-# A ranking is left after so many sketches in a row that turn out to show something else.
+# The search gives up on a ranking after this many wrong pictures in a row.
 _PATIENCE = 8
-# So few sketches are each searched for in full, and so few short hashes are each compared.
+# Up to this many sketches, and this many short hashes, are each compared with the copy in full.
 _FEW_SKETCHES, _FEW_HASHES = 12, 300
 _SEARCH_SIDE = 400
 _PREFERENCE = "authentic", "reframed", "inconclusive", "tampered"
@@ -182,7 +182,7 @@ class SignatureIndex:
         return replace(result, source=name)
 
     def _without_source(self, copy: Appearance, judgement: Judgement) -> Verification:
-        """Nothing was compared, so the distance is 0."""
+        """Build the result for a copy whose signature was not found. Its distance is 0."""
         model, photo = self._model or load_model("default"), copy.photo
         return Verification(
             *judgement, 0.0, model.hasher.threshold, (), model.name, photo.shape, photo.sha256
@@ -201,6 +201,6 @@ def read_signatures(files: list[Path]) -> tuple[dict[str, Signature], dict[str, 
 
 
 def _rank(result: Verification) -> tuple[int, int]:
-    """Of several signed pictures that resemble the copy, the least changed is its source."""
+    """Order the signed pictures that resemble the copy. The least changed one is its source."""
     area = sum((box.right - box.left) * (box.bottom - box.top) for box in result.regions)
     return _PREFERENCE.index(result.verdict), area

@@ -84,7 +84,7 @@ class Signature:
         compact: bool,
         time: datetime | None = None,
     ) -> Self:
-        """Wrap a hash. Enciphering hides the picture, and the dither of the short hashes."""
+        """Make a signature of a hash. Under a shared secret, enciphering it hides the picture."""
         aspect = round(_ASPECT_STEPS * math.log(shape[1] / shape[0]))
         side = round(_SIDE_STEPS * math.log2(min(shape)))
         version = 1 if compact and not key.private else 2

@@ -1,4 +1,4 @@
-"""From a comparison to a verdict. The first rule that applies decides."""
+"""Turning a comparison of hashes into a verdict. The first rule that applies decides."""
 
 from hashing.contract import HashComparison
 from hashing.sketch.hasher import SketchComparison
@@ -8,7 +8,8 @@ from spn.forensics.signing.results import Framing, Judgement
 from spn.forensics.signing.signature import Signature
 from spn.media.appearance import Appearance
 
-# Below these sides, saving or shrinking alone disturbs the cells, so a mismatch accuses nobody.
+# In a picture with a shorter side than these, saving or shrinking alone changes the cells, so a
+# mismatch is no sign of an edit.
 _SMALLEST, _SMALLEST_SHRUNK = 64, 128
 _FRAME_TOLERANCE = 0.004
 _MOST_SHAPES_LOST = 0.4
@@ -41,13 +42,13 @@ LATER_PAGES = Judgement(
 def judge_sketch(
     comparison: SketchComparison, framing: Framing, shape: tuple[int, int], signed_side: float
 ) -> Judgement:
-    """`shape` is the copy's, and `signed_side` the shorter side of the signed picture."""
+    """Judge a copy of `shape` against a sketch of a picture whose shorter side is `signed_side`."""
     alignment, base, differs = comparison.alignment, comparison.base, bool(comparison.regions)
     retoned = base.tone_change > _TONE_TOLERANCE
     recoloured = base.colour_change > _COLOUR_TOLERANCE
     if not alignment.recognised and (retoned or recoloured) and alignment.featureless:
         return ANOTHER_PICTURE
-    # The copy's scale is that of the picture in it, whatever was cut off or added.
+    # What counts is how large the signed picture is in the copy, whatever was cut off or added.
     side = round(comparison.resolution * min(alignment.signed.shape))
     if differs and _is_too_small(side if alignment.recognised else min(shape), signed_side):
         return _too_small(min(side, *shape))
@@ -79,7 +80,7 @@ def judge_sketch(
         )
     if differs:
         return _tampered(len(comparison.regions), reframed)
-    # The network is never trusted to excuse this much.
+    # A copy that has lost this much structure never passes, even if the network found no edit.
     if comparison.shapes_lost > _MOST_SHAPES_LOST:
         reason = "No edit was located, but much of the signed detail is missing from the copy."
         return Judgement("inconclusive", "detail_lost", reason + reframed)
@@ -105,7 +106,7 @@ def judge_sketch(
 def judge_fixed_frame(
     comparison: HashComparison, signature: Signature, copy: Appearance
 ) -> Judgement:
-    """For the short hashes, which can neither align a copy nor read text."""
+    """Judge a copy against a short hash, which can neither align it nor resolve text."""
     shape, side = copy.photo.shape, min(copy.photo.shape)
     if not signature.has_proportions_of(shape):
         return _framing_differs(

@@ -11,7 +11,7 @@ from hashing.sketch import coding
 from hashing.sketch.layers import Layer, layers_of_original
 from spn.media.appearance import Appearance
 
-# What is transparent in two ways cannot look the same on both of these.
+# A transparent picture is signed on white and on black. A change of opacity shows on at least one.
 GROUNDS = 255, 0
 _HEADER = struct.Struct(">HHB")
 _DIGEST_BYTES = 16
@@ -19,11 +19,12 @@ _DIGEST_BYTES = 16
 
 @dataclass(frozen=True)
 class Views:
-    """The signed side of a comparison.
+    """The signed picture, as a copy is compared with it.
 
     Attributes:
-        layers: Those of the picture on white and, if it has transparency, on black.
-        several_pages, later_pages: As in `Appearance`, but the digest may be cut short.
+        layers: The sketch's layers for the picture on white and, if it has transparency, on black.
+        several_pages: Whether the file has more than one page or frame.
+        later_pages: The digest of those after the first, which may be cut short.
     """
 
     layers: list[list[Layer]]

@@ -62,6 +62,14 @@ def test_a_camera_is_found_in_a_library(pair, camera):
     assert spn.compare(camera, camera).code == "reference_copy"
 
 
+def test_two_cameras_report_the_chance_that_their_verdict_rests_on(pair, camera):
+    faint = spn.enroll(pair[0].photos(2, noise=60), extractor="wavelet")
+    chance = spn.compare(faint, camera).false_alarm
+    assert 0 < chance < 1e-4
+    assert spn.compare(faint, camera, false_alarm_rate=1.1 * chance).verdict == "match"
+    assert spn.compare(faint, camera, false_alarm_rate=0.9 * chance).verdict != "match"
+
+
 def test_a_zoomed_camera_is_found_from_either_side(pair, camera):
     photos = (cv2.resize(p[40:280, 52:364], (416, 320), interpolation=2) for p in pair[0].photos(7))
     zoomed = spn.enroll(photos, extractor="wavelet")
@@ -79,3 +87,28 @@ def test_the_command(pair, camera, tmp_path, run_spn):
     assert run_spn("compare", tmp_path / "gone.jpg", tmp_path / "own.spn")[0] == 2
     with pytest.raises(spn.InputError, match="each side"):
         spn.compare([], camera)
+
+
+@pytest.mark.parametrize("other", ["own.spn", "one.png"], ids=["tested", "enrolled"])
+def test_the_command_names_unreadable_files_and_goes_on(other, pair, camera, tmp_path, run_spn):
+    camera.save(tmp_path / "own.spn")
+    (posts := tmp_path / "posts").mkdir()
+    for name in "one", "posts/a", "posts/b":
+        Image.fromarray(pair[0].shoot()).save(tmp_path / f"{name}.png")
+    # The first fails only when it is decoded, and the second as soon as its header is read.
+    (cut := posts / "cut.png").write_bytes((posts / "a.png").read_bytes()[:2000])
+    (empty := posts / "empty.jpg").touch()
+    sides, report = (posts, tmp_path / other), tmp_path / "report.html"
+    options = ["--extractor", "wavelet"] if other == "one.png" else []
+
+    status, out, errors = run_spn("compare", *sides, *options, "--json", "--report", report)
+    row = json.loads(out)
+    assert (status, row["verdict"]) == (2, "match")
+    assert [each["file"] for each in row["errors"]] == [str(cut), str(empty)]
+    for text in errors, report.read_text().partition('id="passed-over"')[2]:
+        assert str(cut) in text
+        assert str(empty) in text
+    with pytest.raises(spn.InputError, match=r"cut\.png|empty\.jpg"):
+        spn.compare(*sides)
+    with pytest.raises(spn.InputError, match="none of the files"):
+        spn.compare([cut, empty], camera, on_error=lambda *_: None)
