@@ -3,9 +3,9 @@ site_description: PRNU camera identification, forgery localization and perceptua
 use_directory_urls: false  # The site then opens from a folder, without a server.
 
 theme:
-  name: material
-  font: false  # The theme's fonts would be fetched from the network.
-  features: [navigation.sections, navigation.footer, content.code.copy]
+  name: readthedocs
+  highlightjs: false  # It would be fetched from the network. Pygments colours the code instead.
+extra_css: [site.css]
 
 validation:
   omitted_files: warn
@@ -14,7 +14,8 @@ validation:
   anchors: warn
 
 markdown_extensions:
-  - pymdownx.highlight
+  - pymdownx.highlight:
+      noclasses: true
   - pymdownx.superfences
   - toc:
       permalink: true
@@ -34,11 +35,10 @@ plugins:
             show_bases: false
             show_root_heading: true
             show_source: false
-            show_symbol_type_heading: true
 
 nav:
   - Start: index.md
-  - Glossary: glossary.md
+  - glossary.md
   - Examiners:
       - examiners-guide.md
       - enrolment.md

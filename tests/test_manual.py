@@ -13,11 +13,13 @@ from omegaconf import OmegaConf
 from PIL import Image
 
 import spn
+import spn.batch
+import spn.plugins
 from spn.datasets.simulated import simulated_device
 from spn.datasets.video.encoding import write_clip
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # These need a cluster or a trained network, or have tests of their own that take longer.
 ELSEWHERE = ("--scheduler", "weights.safetensors", "spn demo")
 
@@ -103,6 +105,34 @@ def test_research_commands_compose(line, monkeypatch):
     with initialize_config_dir(str(ROOT / "conf"), version_base="1.3"):
         config = compose(Path(script).stem, overrides)
     assert all(callable(get_object(name)) for name in targets(OmegaConf.to_container(config)))
+
+
+def test_the_reference_shows_exactly_the_public_names():
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    modules = spn, spn.batch, spn.plugins
+    public = [f"{module.__name__}.{name}" for module in modules for name in module.__all__]
+    assert sorted(re.findall(r"^::: (\S+)", text, re.M)) == sorted(public)
+
+
+def test_the_names_of_plugins_stay_in_the_modules_that_define_them():
+    assert {name: getattr(spn.plugins, name).__module__ for name in spn.plugins.__all__} == {
+        "Device": "spn.datasets.devices",
+        "ExtractorData": "spn.training.data",
+        "Network": "spn.networks.base",
+        "Study": "spn.datasets.devices",
+        "fixed_pattern": "spn.datasets.simulator.firmware",
+        "luma": "spn.networks.base",
+        "register": "spn.networks.weights",
+        "repeating_pattern": "spn.datasets.simulator.firmware",
+        "simulated_device": "spn.datasets.simulated",
+    }
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_paths_in_the_repository_exist(page):
+    text = page.read_text("utf-8")
+    for path in re.findall(r"[` ]((?:spn|hashing|conf|tests|benchmarks)/[\w/.*]*)[` \n]", text):
+        assert list(ROOT.glob(path.rstrip("/"))), path
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

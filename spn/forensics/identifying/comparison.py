@@ -88,7 +88,8 @@ def compare(
         a: A photo, a clip, a folder or list of them that has one source, a camera or its file.
         b: The other side, in any of the same forms.
         extractor: As for `enroll`. A camera keeps its own, so name none if a side is a camera.
-        false_alarm_rate: The accepted chance that this call links two different sensors.
+        false_alarm_rate: The accepted chance that this call links two different sensors. The
+            default is 1e-8.
         progress: Called with the files done and their total, in each pass.
         on_error: Called with each file that cannot be used and its error. The comparison then goes
             on without that file. By default the error is raised.

@@ -34,7 +34,7 @@ def identify(
         search: `"none"` tests the stored pixel grid. While nothing has matched, `"auto"` adds
             turns, mirror images, local alignment, digital zoom, straightening and trims, and crop
             and scale on sensors of another size. `"full"` tries all of these on every camera.
-        false_alarm_rate: The accepted chance that this call names a wrong camera.
+        false_alarm_rate: The accepted chance that this call names a wrong camera. Default: 1e-8.
         progress: Called with the comparisons done and planned, in each round of the search.
 
     Returns:
