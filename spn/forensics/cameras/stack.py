@@ -17,9 +17,10 @@ from spn.prnu.groups.linkage import normalised
 from spn.prnu.guards.sketch import STEPS, quantised
 from spn.prnu.rounding import add_scaled, deviation, peak, rounded
 from spn.scratch import Scratch
-from spn.search.local import LocalSearch, Warp, has_room
+from spn.search.local import REACH, LocalSearch, Warp, has_room
 
-AMPLE = 10  # A photo that scores this many times a trace as it lies has no need of a warp.
+AMPLE = 10  # A photo that scores this many times the needed score as it lies is not warped.
+STILL = 0.995  # A warp that gives this much of its weight to the zero shift moves nothing.
 _TURNS = {2: "mirrored", 3: "upside down", 4: "mirrored", 6: "on its side", 8: "on its side"}
 
 
@@ -161,10 +162,13 @@ class Stack:
 def _best_fit(
     noise: np.ndarray, others: np.ndarray, rigid: float, needed: float
 ) -> tuple[float, Warp | None]:
-    """The best score, with the warp behind it if that is plainly better than none."""
+    """Return the best score, with the warp behind it if that is plainly better than no warp."""
     if not has_room(noise.shape) or rigid >= AMPLE * needed:
         return rigid, None
     search = LocalSearch(noise, others)
+    warp = search.for_placing()
+    if rigid >= needed and warp.weights[..., REACH, REACH].mean() >= STILL:
+        return rigid, None
     warped = block_score(search.for_scoring().apply(noise), others, WIDE_BLOCK)
     is_better = warped >= needed and warped > max(rigid, search.rigid_score)
-    return max(rigid, warped), search.for_placing() if is_better else None
+    return max(rigid, warped), warp if is_better else None
