@@ -78,7 +78,7 @@ def part_of(arrays: Mapping[str, np.ndarray], name: str, index: Index) -> np.nda
 
 
 def _checksum(array: np.ndarray) -> int:
-    """CRC-32, which runs at the speed of memory. SHA-256 would take longer than a comparison."""
+    """Compute the CRC-32 of an array. SHA-256 would take longer than comparing a photo."""
     kind = "BOOL" if array.dtype == bool else f"{array.dtype.kind.upper()}{8 * array.itemsize}"
     layout = json.dumps([kind, array.shape]).encode()
     data = array.reshape(-1).view(np.uint8).data

@@ -1,4 +1,4 @@
-"""Arrays that wait on disk, so that memory does not grow with the number of photos."""
+"""Temporary arrays on disk, so that memory does not grow with the number of photos."""
 
 import tempfile
 import threading
@@ -11,12 +11,12 @@ import numpy as np
 
 from spn.errors import OutputError
 
-LEAST_READ = 4096  # Values of each array that `products` holds at once.
-MOST_IN_MEMORY = 32  # Arrays that `stacked` reads. More are mapped, which holds a file open.
+LEAST_READ = 4096  # `products` reads at least this many values of each array at a time.
+MOST_IN_MEMORY = 32  # `stacked` maps a taller stack, which keeps a file open.
 
 
 class Scratch:
-    """Arrays in one nameless temporary file, which goes when this does or the process dies."""
+    """Arrays in one nameless temporary file, which vanishes with this object or the process."""
 
     def __init__(self) -> None:
         with _disk():
@@ -26,7 +26,7 @@ class Scratch:
         self._lock = threading.Lock()
 
     def put(self, array: np.ndarray) -> int:
-        """Store a copy, and give its key."""
+        """Store a copy of the array, and return its key."""
         with self._lock, _disk():
             self._entries.append((self._file.seek(0, 2), array.shape, array.dtype))
             self._file.write(np.ascontiguousarray(array).data)
@@ -47,7 +47,10 @@ class Scratch:
         return np.memmap(chosen._file, dtype, "r", shape=(len(keys), *shape))
 
     def products(self, keys: Sequence[int], part: int = 0, parts: int = 1) -> np.ndarray:
-        """The (N, N) inner products of like arrays, over one of their equal `parts`."""
+        """Return the (N, N) inner products of arrays of one shape.
+
+        With `parts`, each array is cut into that many equal pieces, and only piece `part` counts.
+        """
         _, shape, dtype = self._entries[keys[0]]
         size = int(np.prod(shape)) // parts
         step = max(size // len(keys), LEAST_READ)

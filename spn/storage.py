@@ -18,7 +18,8 @@ from spn.errors import FormatError, InputError, OutputError
 
 StrPath = str | os.PathLike[str]
 
-MAGIC, HEAD = 4, 1024  # Bytes that name most formats, and that a `beginning` may look at.
+MAGIC = 4  # Most formats can be told apart by this many first bytes.
+HEAD = 1024  # A `beginning` may look at this many bytes.
 LONGEST_HEADER = 100_000_000  # As in the safetensors specification.
 
 
@@ -30,12 +31,12 @@ class Kind(NamedTuple):
 
 
 def beginning(name: str, pattern: bytes) -> Kind:
-    """The kind of file whose first bytes match a regular expression."""
+    """Define the kind of file whose first bytes match a regular expression."""
     return Kind(name, lambda path: bool(re.match(pattern, _head(path), re.DOTALL)))
 
 
 def labelled(kind: str) -> Kind:
-    """The kind of file that carries a `label` of this kind."""
+    """Define the kind of file that carries a `label` of this kind."""
     return Kind(f"a {kind} file", lambda path: _labelled_as(path) == kind)
 
 
@@ -44,7 +45,7 @@ def check_writable(path: StrPath, *, force: bool, kind: Kind | None = None) -> N
     path = Path(path)
     with _writing(path):
         _check_replaceable(path, force, kind)
-        # Only trying tells, since permissions say nothing of a read-only disk or of Windows.
+        # A trial file is the only sure test: permissions miss read-only disks and Windows' rules.
         trial = _draft_in(next(parent for parent in path.absolute().parents if parent.exists()))
         trial.touch(exist_ok=False)
         trial.unlink()
@@ -71,7 +72,7 @@ def write_atomically(
                 file.writelines([data] if isinstance(data, bytes) else data)
                 file.flush()
                 os.fsync(file.fileno())
-            # Again, since a file may have appeared during a long write.
+            # Check again, since a file may have appeared during a long write.
             _check_replaceable(path, force, kind or _kind_of(draft))
             draft.replace(path)
         finally:
@@ -93,8 +94,8 @@ def sole_writer(path: Path) -> Iterator[None]:
     try:
         yield
     finally:
-        # While it is still held, or the next writer's lock would be removed. Windows refuses
-        # that, and there releasing removes it.
+        # The lock file is removed before it is released, or the next writer's lock could be the one
+        # that goes. Windows refuses this, but removes the file itself on release.
         with suppress(OSError):
             Path(lock.lock_file).unlink()
         lock.release()
@@ -118,7 +119,7 @@ def _kind_of(path: Path) -> Kind:
 
 
 def _labelled_as(path: Path) -> str | None:
-    """From the header alone, so that a file that was cut short can still be replaced."""
+    """Read a file's kind from its header alone, so that a truncated file can be replaced."""
     with path.open("rb") as file, suppress(ValueError, LookupError, TypeError):
         if (length := int.from_bytes(file.read(8), "little")) <= LONGEST_HEADER:
             return json.loads(json.loads(file.read(length))["__metadata__"]["spn"])["format"]
@@ -143,7 +144,7 @@ def _writing(path: Path) -> Iterator[None]:
 
 
 def file_digest(path: StrPath) -> str:
-    """SHA-256 of a file."""
+    """Return the SHA-256 of a file."""
     try:
         with Path(path).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
@@ -152,7 +153,7 @@ def file_digest(path: StrPath) -> str:
 
 
 def digest_of(arrays: Mapping[str, np.ndarray], fields: Mapping[str, Any]) -> str:
-    """SHA-256 over the fields as sorted JSON, then each array's name and bytes in name order."""
+    """Hash the fields as sorted JSON, then each array's name and bytes in name order."""
     digest = hashlib.sha256(json.dumps(fields, sort_keys=True).encode())
     for name in sorted(arrays):
         digest.update(name.encode())
@@ -163,7 +164,7 @@ def digest_of(arrays: Mapping[str, np.ndarray], fields: Mapping[str, Any]) -> st
 def label(
     kind: str, version: int, arrays: Mapping[str, np.ndarray], fields: Mapping[str, Any]
 ) -> dict[str, str]:
-    """The safetensors metadata that says what a file is, with a checksum over `arrays` too."""
+    """Make the safetensors metadata that says what a file is. Its checksum covers `arrays`."""
     header = {"format": kind, "version": version, "sha256": digest_of(arrays, fields), **fields}
     return {"spn": json.dumps(header)}
 
@@ -171,7 +172,7 @@ def label(
 def read_label(
     path: StrPath, metadata: Mapping[str, str], kind: str, version: int
 ) -> tuple[dict[str, Any], str]:
-    """The fields and checksum of a `label`, once its kind and version are found right."""
+    """Check the kind and version of a `label`, and return its fields and checksum."""
     fields = json.loads(metadata["spn"])
     found, written, checksum = (fields.pop(key) for key in ("format", "version", "sha256"))
     if found != kind:
@@ -195,6 +196,7 @@ def reading(path: StrPath, kind: str) -> Iterator[None]:
 
 
 def check_sum(path: StrPath, stored: object, found: object) -> None:
+    """Raise a `FormatError` unless the stored checksum equals the one that was found."""
     if stored != found:
         raise FormatError(f"{path} is damaged: its checksum does not match")
 

@@ -35,7 +35,7 @@ class Appearance:
     later_pages: bytes = b""
 
     def over(self, ground: int) -> np.ndarray:
-        """The picture as it looks on a ground of this grey level, from 0 to 255."""
+        """Return the picture as it looks on a background of this grey level, from 0 to 255."""
         pixels = self.photo.pixels
         if self.alpha is None:
             return pixels

@@ -21,7 +21,7 @@ from spn.media.formats import HEAD, format_of, holds_sensor_data
 from spn.media.metadata import BAD_TAGS, Metadata, metadata_of
 from spn.media.orientation import TRANSPOSING, inverse, oriented
 
-# Not `Image.open`, whose limit on pixels is global and would bar the photos of 200 MP phones.
+# `Image.open` is avoided, because its global limit on pixels would bar the photos of 200 MP phones.
 _PLUGINS: dict[str | None, type[ImageFile]] = {
     "JPEG": JpegImageFile,
     "PNG": PngImageFile,
@@ -46,17 +46,20 @@ class Decoder(Protocol):
     damage: str | None
 
     def metadata(self) -> Metadata:
-        """What the header says of the picture's source."""
+        """Return what the header says about the picture's source."""
 
     def orientation(self) -> int:
-        """What turns the stored grid upright."""
+        """Return the EXIF orientation that turns the stored grid upright."""
 
     def pixels(self) -> np.ndarray:
-        """(H, W) or (H, W, 3) on the stored grid, uint8 or full-range uint16."""
+        """Decode (H, W) or (H, W, 3) pixels on the stored grid, as uint8 or full-range uint16."""
 
 
 def decoder_for(file: BinaryIO, label: str, at_least: int | None = None) -> Decoder:
-    """Chosen by content, never by name. A JPEG may shrink to sides of `at_least`."""
+    """Choose a decoder by the file's content, and never by its name.
+
+    A JPEG may be decoded at a reduced size whose sides are no shorter than `at_least`.
+    """
     head = file.read(HEAD)
     file.seek(0)
     if not head:
@@ -119,7 +122,7 @@ class _Pillow:
             pixels = _full_range(np.asarray(image).astype(np.uint16), 2**self._bits - 1)
         else:
             mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
-            # Straight to RGB, a palette with transparency draws a warning.
+            # Converting a palette with transparency straight to RGB draws a warning.
             plain = image.convert("RGBA") if image.mode == "P" else image
             pixels = np.asarray(plain if plain.mode == mode else plain.convert(mode))
         return oriented(pixels, inverse(self._turned_by))
@@ -130,7 +133,10 @@ class _Pillow:
         return 1
 
     def _deep_pixels(self) -> np.ndarray | None:
-        """Pillow would cut these to 8 bits, and much of the pattern lies in the rest."""
+        """Decode colour of over 8 bits, or return None if the picture has none.
+
+        Pillow would cut it to 8 bits, and much of the pattern lies in the lower bits.
+        """
         import imagecodecs
 
         is_colour = self._image.mode in ("RGB", "RGBA")
@@ -143,7 +149,7 @@ class _Pillow:
             return self._deep_ppm(self._layout[-1])
         if self.format == "AVIF":
             data = self._contents()
-            flags = data[data.find(b"av1C") + 6]  # Its bits 6 and 5 mean over 8, and 12.
+            flags = data[data.find(b"av1C") + 6]  # Bit 6 means over 8 bits, and bit 5 means 12.
             if flags & 0x40 and (pixels := imagecodecs.avif_decode(data, index=0)).itemsize == 2:
                 return _full_range(pixels, 4095 if flags & 0x20 else 1023)
         return None
@@ -164,7 +170,7 @@ class _Pillow:
 
 
 class _Heif:
-    """libheif always turns a picture upright, so its steps are undone."""
+    """Decodes HEIF. libheif always turns a picture upright, so that turn is undone."""
 
     format = "HEIF"
     damage: str | None = None
@@ -193,7 +199,7 @@ class _Heif:
 
 
 class _Raw:
-    """Developed plainly: nothing is denoised, brightened, turned or corrected for the lens."""
+    """Develops a raw file plainly, without denoising, brightening, turning or lens correction."""
 
     format = "raw"
     damage: str | None = None

@@ -26,10 +26,10 @@ class PassedOver(NamedTuple):
 def scan(
     folder: Path, *, videos: bool, suffixes: Collection[str] = ()
 ) -> tuple[list[Path], list[PassedOver]]:
-    """Every entry below a folder, hidden or not: those to analyse, and the rest. Both are sorted.
+    """List every entry below a folder, hidden or not, as the files to analyse and the rest.
 
-    What cannot be opened is among the first, so that it gets an error instead of silence. So
-    are files with one of `suffixes`.
+    Both lists are sorted. The first includes files with one of `suffixes`, and entries that cannot
+    be opened, so that these get an error instead of being passed over in silence.
     """
     files, others = [], []
     wanted = {*PHOTO_SUFFIXES, *(VIDEO_SUFFIXES if videos else ()), *suffixes}
@@ -42,17 +42,17 @@ def scan(
 
 
 def list_photos(paths: Iterable[StrPath]) -> list[Path]:
-    """The photos at or below `paths`, hidden ones among them."""
+    """List the photos at or below `paths`, including hidden ones."""
     return _expanded(paths, "photos", lambda folder: scan(folder, videos=False)[0])
 
 
 def list_media(paths: Iterable[StrPath]) -> list[Path]:
-    """The photos and videos at or below `paths`, hidden ones among them."""
+    """List the photos and videos at or below `paths`, including hidden ones."""
     return _expanded(paths, "photos or videos", lambda folder: scan(folder, videos=True)[0])
 
 
 def list_files(paths: Iterable[StrPath], suffixes: Collection[str], what: str) -> list[Path]:
-    """The visible files with one of `suffixes`, for folders that hold no evidence.
+    """List the visible files with one of `suffixes`, in folders that hold no evidence.
 
     A deleted camera must not join a question, nor a cached thumbnail a dataset.
     """
@@ -69,14 +69,14 @@ def list_files(paths: Iterable[StrPath], suffixes: Collection[str], what: str) -
 
 
 def list_visible_photos(paths: Iterable[StrPath]) -> list[Path]:
-    """The photos of a dataset."""
+    """List the photos of a dataset, without hidden ones."""
     return list_files(paths, PHOTO_SUFFIXES, "photos")
 
 
 def _expanded(
     paths: Iterable[StrPath], what: str, contents: Callable[[Path], list[Path]]
 ) -> list[Path]:
-    """Files are kept as named."""
+    """Replace each folder by its `contents`. A file is kept whatever its kind."""
     files: list[Path] = []
     for path in map(Path, paths):
         if not (found := contents(path) if _is_folder(path) else [path]):
@@ -86,7 +86,7 @@ def _expanded(
 
 
 def _entries(top: Path, is_wanted: Callable[[Path], bool]) -> Iterator[Path]:
-    """All that is not a folder, and the folders that are links or cannot be opened."""
+    """Yield every file below `top`, and the folders that are links or cannot be opened."""
     folders = [top]
     while folders:
         folder = folders.pop()
@@ -107,14 +107,20 @@ def _is_folder(path: Path) -> bool:
 
 
 def _is_linked_folder(path: Path) -> bool:
-    """A junction on a mounted Windows disk leads into the examiner's own folders."""
+    """Whether a folder is a link or a Windows junction.
+
+    On a mounted Windows disk, a junction leads into the examiner's own folders.
+    """
     return _is_folder(path) and (
         path.is_symlink() or bool(getattr(path.lstat(), "st_reparse_tag", 0) & _NAME_SURROGATE)
     )
 
 
 def _reason_to_pass(entry: Path, videos: bool, suffixes: Collection[str]) -> str | None:
-    """Content decides. A name counts only so that a ruined photo or clip gets an error."""
+    """Say why an entry is not analysed, or return None if it is.
+
+    The content decides. A name counts only so that a ruined photo or clip gets an error.
+    """
     if _is_folder(entry):
         return "a link to a folder, which is not followed" if _is_linked_folder(entry) else None
     is_named = entry.suffix.lower() in suffixes

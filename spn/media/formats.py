@@ -16,8 +16,8 @@ _SUFFIXES = """
     .jxl .jp2
 """
 PHOTO_SUFFIXES = frozenset(_SUFFIXES.split())
-HEAD = 64  # Bytes that any of the patterns needs.
-# The first that fits counts, since raw files may be TIFFs, and an AVIF has HEIF's brands too.
+HEAD = 64  # No signature needs more bytes than this.
+# The first match counts, since raw files may be TIFFs, and an AVIF has HEIF's brands too.
 _SIGNATURES = {
     "raw": rb"II\*\0.{4}CR\x02|(.{8})?(IIII.waR|MMMMRaw)|.{4}ftypcrx |FUJIFILM|IIR[OS]"
     rb"|MMOR|IIU\0|\0MRM|II.{4}HEAPCCDR",
@@ -38,7 +38,7 @@ _SENSOR_DATA = (32803, 34892)  # TIFF's photometric codes for a mosaic and for l
 
 
 def read_head(path: StrPath) -> bytes:
-    """As much of a file's start as tells its format."""
+    """Read as much of a file's start as is needed to tell its format."""
     try:
         with Path(path).open("rb") as file:
             return file.read(HEAD)
@@ -56,7 +56,7 @@ def is_photo(head: bytes) -> bool:
 
 
 def holds_sensor_data(tiff: BinaryIO) -> bool:
-    """Most raw files are TIFFs, and read as such they would silently give their thumbnail."""
+    """Whether a TIFF is a raw file. Read as a plain TIFF, it would give only its thumbnail."""
     tags, tag = Image.Exif(), ExifTags.Base
     try:
         tags.load_from_fp(tiff)

@@ -14,7 +14,7 @@ _Span = tuple[int, int]
 
 
 def orientation(file: BinaryIO) -> int:
-    """What libheif does to the primary picture, by the boxes of ISO/IEC 23008-12."""
+    """Return the turn that libheif gives the primary picture, from its ISO/IEC 23008-12 boxes."""
     top = dict(_boxes(file, (0, file.seek(0, 2))))
     if b"meta" not in top:  # A sequence with no still picture.
         return 1
@@ -32,7 +32,7 @@ def orientation(file: BinaryIO) -> int:
 
 
 def _boxes(file: BinaryIO, span: _Span) -> Iterator[tuple[bytes, _Span]]:
-    """The name of each box, and where its contents lie."""
+    """Yield the name of each box, and the span of its contents."""
     start, end = span
     while start + 8 <= end:
         size, name = struct.unpack(">I4s", _read(file, (start, start + 8)))
@@ -44,7 +44,7 @@ def _boxes(file: BinaryIO, span: _Span) -> Iterator[tuple[bytes, _Span]]:
 
 
 def _associated(table: bytes, item: int) -> list[int]:
-    """The numbers of an item's properties, in the order in which they apply."""
+    """Return the numbers of an item's properties, in the order in which they apply."""
     id_size, size, at = 4 if table[0] else 2, 1 + (table[3] & 1), 8
     while at < len(table):
         owner, count = int.from_bytes(table[at : at + id_size]), table[at + id_size]

@@ -75,7 +75,7 @@ def read_photo(image: ImageLike, *, upright: bool = False, at_least: int | None 
 
 
 def describe(image: ImageLike) -> tuple[str, tuple[int, int]]:
-    """The SHA-256 and stored (height, width) of an image, without decoding it."""
+    """Return the SHA-256 and stored (height, width) of an image, without decoding it."""
     if not isinstance(image, str | os.PathLike):
         pixels = _checked(image)
         return hashlib.sha256(pixels.data).hexdigest(), pixels.shape[:2]
@@ -84,13 +84,13 @@ def describe(image: ImageLike) -> tuple[str, tuple[int, int]]:
 
 
 def read_shape(path: StrPath) -> tuple[int, int]:
-    """The stored (height, width), from the header alone."""
+    """Return the stored (height, width), from the header alone."""
     with _opened(path) as (_, picture):
         return picture.shape
 
 
 def read_metadata(path: StrPath) -> Metadata:
-    """What a photo says of its source, from the header alone. Bad tags are left out."""
+    """Return what a photo's header says about its source. Bad tags are left out."""
     with _opened(path) as (_, picture):
         return picture.metadata()
 
@@ -102,7 +102,7 @@ def read_header(path: StrPath) -> tuple[tuple[int, int], Metadata]:
 
 
 def read_orientation(path: StrPath) -> int:
-    """The EXIF orientation that turns a photo upright."""
+    """Return the EXIF orientation that turns a photo upright."""
     with _opened(path) as (_, picture):
         return picture.orientation()
 
@@ -110,7 +110,7 @@ def read_orientation(path: StrPath) -> int:
 def read_pixels(
     image: ImageLike, *, upright: bool = False, at_least: int | None = None
 ) -> np.ndarray:
-    """The pixels of `read_photo`, without the cost of a digest."""
+    """Return the pixels of `read_photo`, without the cost of a digest."""
     if not isinstance(image, str | os.PathLike):
         return _checked(image)
     with _opened(image, at_least) as (_, picture):

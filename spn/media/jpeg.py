@@ -26,7 +26,7 @@ _LUMINANCE = np.array([
 
 
 def quality(table: Sequence[int]) -> int:
-    """The libjpeg quality whose luminance table is nearest to `table`."""
+    """Return the libjpeg quality whose luminance table is nearest to `table`."""
     settings = np.arange(1, 101)
     percents = np.where(settings < 50, 5000 // settings, 200 - 2 * settings)
     tables = ((_LUMINANCE * percents[:, None] + 50) // 100).clip(1, 255)
@@ -34,7 +34,7 @@ def quality(table: Sequence[int]) -> int:
 
 
 def decode(data: bytes, shape: tuple[int, int], mode: str) -> tuple[np.ndarray | None, str | None]:
-    """The pixels, and a phrase for any damage to the compressed picture.
+    """Decode a JPEG, and return its pixels and a phrase for any damage to its picture data.
 
     The pixels are None if libjpeg warned or the colours are not plain. Pillow then decodes them.
 
@@ -62,7 +62,7 @@ _Part = tuple[int, bytes, bytes]
 
 
 def _parts(data: bytes) -> Iterator[_Part]:
-    """The first picture's parts. Phones append further pictures, clips and notes after its end."""
+    """Yield the parts of the first picture. Phones append more pictures, clips and notes."""
     found = _MARKER.search(data, len(_START))
     while found and found[0] != _END:
         marker, start = found[0][1], found.end()
@@ -79,7 +79,10 @@ def _is_sequential(parts: list[_Part]) -> bool:
 
 
 def _bare(parts: list[_Part]) -> bytes:
-    """The picture without its header's harmless oddities, since only the first warning is told."""
+    """Rebuild the picture without harmless oddities in its header.
+
+    libjpeg reports only its first warning, so a harmless one would hide real damage.
+    """
     pieces, is_sequential = [_START], _is_sequential(parts)
     for marker, segment, scan in parts:
         if marker == _SCAN and is_sequential:
@@ -100,9 +103,9 @@ def _is_scan_fault(warning: str, parts: list[_Part]) -> bool:
 
 
 def _has_lost_run(parts: list[_Part]) -> bool:
-    """Zeros are valid codes, so libjpeg may decode a lost sector without a word.
+    """Whether a stretch of the data is zeroed, which libjpeg may decode without a warning.
 
-    They repeat each Huffman table's first code. In a real picture that happens only where it is
+    Zeros repeat each Huffman table's first code. In a real picture that happens only where it is
     blank, and only if that code ends a block or the scan holds nothing but the blocks' means.
     """
     firsts = [s for marker, segment, _ in parts if marker == _TABLES for s in _first_codes(segment)]
@@ -114,7 +117,7 @@ def _has_lost_run(parts: list[_Part]) -> bool:
 
 
 def _first_codes(segment: bytes) -> Iterator[int]:
-    """The symbol that all zeros stand for, in each AC table of a segment. 0 ends a block."""
+    """Yield the symbol that zeros stand for in each AC table of a segment. 0 ends a block."""
     while len(segment) > 17:
         if segment[0] >> 4:
             yield segment[17]

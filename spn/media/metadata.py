@@ -119,7 +119,7 @@ def _text(value: object) -> str | None:
 
 
 def _number(value: Any) -> float | None:
-    """A positive number. Cameras write 0 or 0/0 for "not used"."""
+    """Return a positive number, or None. Cameras write 0 or 0/0 for "not used"."""
     try:
         number = float(value)
     except (TypeError, ValueError, ZeroDivisionError):
@@ -149,7 +149,7 @@ def _modes(tags: Mapping[int, Any], xmp: bytes, is_apple: bool) -> tuple[str, ..
 
 
 def _apple_modes(note: object) -> list[str]:
-    """Apple's maker note, which Pillow leaves as bytes, is a TIFF directory after 14 bytes."""
+    """Read the modes from Apple's maker note, which is a TIFF directory after 14 bytes."""
     if not (isinstance(note, bytes) and note.startswith(b"Apple iOS")):
         return []
     count = min(int.from_bytes(note[14:16]), len(note[16:]) // 12)

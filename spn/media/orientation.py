@@ -18,7 +18,7 @@ _MARKED = np.arange(4).reshape(2, 2)
 
 
 def orient(pixels: np.ndarray, orientation: int) -> np.ndarray:
-    """A view of `pixels` with an orientation applied. Any value but 2 to 8 changes nothing."""
+    """Return a view of `pixels` with an orientation applied. Only 2 to 8 change anything."""
     transpose, row_step, column_step = ORIENTATIONS.get(orientation, ORIENTATIONS[1])
     return (pixels.swapaxes(0, 1) if transpose else pixels)[::row_step, ::column_step]
 
@@ -38,10 +38,11 @@ def oriented(pixels: np.ndarray, orientation: int) -> np.ndarray:
 
 
 def inverse(orientation: int) -> int:
+    """Return the orientation that undoes this one."""
     return {6: 8, 8: 6}.get(orientation, orientation)
 
 
 def composed(first: int, then: int) -> int:
-    """The one orientation that does the work of two."""
+    """Return the one orientation that does the work of two."""
     both = orient(orient(_MARKED, first), then)
     return next(one for one in ORIENTATIONS if np.array_equal(orient(_MARKED, one), both))

@@ -19,7 +19,7 @@ from spn.storage import StrPath, file_digest
 if TYPE_CHECKING:
     import av
 
-# Names that mean nothing else. Other clips, such as `.ts` and `.MOD`, are known by their content.
+# These suffixes are used only for video. Others, such as `.ts` and `.MOD`, are told by content.
 _SUFFIXES = ".mp4 .m4v .mov .3gp .3g2 .mkv .webm .avi .mts .m2ts .mpg .mpeg .vob .wmv .flv .mxf .dv"
 VIDEO_SUFFIXES = frozenset(_SUFFIXES.split())
 MAX_FRAME_PIXELS = 40_000_000  # 8K fits.
@@ -101,7 +101,7 @@ class Clip:
         return file_digest(self.path)
 
     def frames(self, most: int) -> Iterator[Frame]:
-        """Up to `most` frames: key frames from all along the clip, then others, evenly spaced."""
+        """Yield up to `most` frames: key frames from all along the clip, then others."""
         self.frames_read, given = 0, []
         for frame in self._key_frames(most):
             if (frame.height, frame.width) == self.shape:
@@ -129,11 +129,11 @@ class Clip:
         return keys[sizes.index(max(sizes, key=sizes.count))]
 
     def in_order(self) -> Iterator[Frame]:
-        """Every frame, from the first on."""
+        """Yield every frame, from the first on."""
         return (_to_frame(f) for f in self._decode() if (f.height, f.width) == self.shape)
 
     def _has_a_field_to_a_packet(self) -> bool:
-        """So AVCHD camcorders store interlaced H.264. Only decoding shows it."""
+        """Whether each packet holds half a frame, as in AVCHD. Only decoding shows this."""
         with self._opened() as stream:
             decoder = stream.codec_context
             if decoder.name != "h264" or decoder.field_order == _PROGRESSIVE:
@@ -144,7 +144,7 @@ class Clip:
             return any(f.interlaced_frame for f in frames) and len(frames) < 0.75 * len(packets)
 
     def _decode(self) -> Iterator["av.VideoFrame"]:
-        """Every frame that is whole."""
+        """Yield every frame that is undamaged."""
         with self._opened() as stream:
             for packet in itertools.chain(self._packets(stream), [None]):
                 frames, is_whole = _strictly(stream, [packet])
@@ -152,7 +152,7 @@ class Clip:
                 yield from frames
 
     def _key_frames(self, most: int) -> Iterator["av.VideoFrame"]:
-        """Up to `most`, evenly spaced. Each is decoded by itself."""
+        """Yield up to `most` evenly spaced key frames, each decoded by itself."""
         with self._opened() as stream:
             keys = (p for p in self._pictures(stream) if p[0].is_keyframe and not p[0].is_discard)
             for packets in itertools.islice(keys, 0, None, math.ceil(max(self._keys, 1) / most)):
@@ -166,7 +166,7 @@ class Clip:
                 yield from frames[:1]
 
     def _pictures(self, stream: "av.VideoStream") -> Iterator[list["av.Packet"]]:
-        """The packets of each frame."""
+        """Yield the packets of each frame."""
         held: list[av.Packet] = []
         for packet in self._packets(stream):
             if held and packet.is_keyframe and not held[0].is_keyframe:  # A field was alone.
@@ -180,7 +180,7 @@ class Clip:
             yield held
 
     def _packets(self, stream: "av.VideoStream") -> Iterator["av.Packet"]:
-        """From the first key frame on."""
+        """Yield the packets from the first key frame on, and note any damage."""
         import av
 
         count = given = last_time = 0
@@ -237,7 +237,10 @@ def _video_stream(path: StrPath) -> Iterator["av.VideoStream"]:
 
 
 def _ends_early(stream: "av.VideoStream", packets: int, last_time: int) -> bool:
-    """The stated number of frames is no guide: it counts those trimmed off or dropped too."""
+    """Whether the clip has fewer packets than its index promises.
+
+    The stated number of frames is no guide, because it also counts trimmed and dropped ones.
+    """
     if stream.container.format.name == "avi":  # Its index comes last, and its times count frames.
         return stream.frames - last_time > max(stream.average_rate or 0, 1)
     return packets < len(stream.index_entries)
@@ -246,7 +249,10 @@ def _ends_early(stream: "av.VideoStream", packets: int, last_time: int) -> bool:
 def _strictly(
     stream: "av.VideoStream", packets: Iterable["av.Packet | None"]
 ) -> tuple[list["av.VideoFrame"], bool]:
-    """The whole frames that these packets give, and whether nothing was wrong. None drains."""
+    """Return the undamaged frames of these packets, and whether nothing was wrong.
+
+    A packet of None drains the decoder.
+    """
     import av
 
     frames, is_whole = [], True
@@ -260,7 +266,7 @@ def _strictly(
 
 
 def _leniently(stream: "av.VideoStream", packets: list["av.Packet"]) -> list["av.VideoFrame"]:
-    """What a player would show, from a decoder of its own."""
+    """Decode the packets as a player would, with a separate decoder that conceals damage."""
     import av
 
     decoder = av.VideoCodecContext.create(stream.codec_context.name, "r")

@@ -11,20 +11,21 @@ from spn.prnu.maps.blocks import block_products
 
 SIDE, BLUR = 9, 1.3
 INVERSE_SIDE = 41  # The kernel that undoes an emphasis has died away within this many pixels.
-# References are plainer than most probes, so their best filter goes too far. This also keeps every
-# frequency in play when the references agree because of their scene.
+# The fitted filter gets at most this share, and the plain fingerprint the rest. References are
+# plainer than most probes, so their best filter goes too far. The limit also keeps every frequency
+# in play when the references agree because of their scene.
 MOST_TRUST = 0.7
 HALF_TRUST_SCORE = 3.0  # The block score between the halves at which the fit counts half.
 
 
 def _candidates() -> np.ndarray:
-    """No blur, blur along rows, along columns, and along both."""
+    """Return four kernels: no blur, and a blur along rows, along columns, and along both."""
     taps = np.eye(SIDE)[SIDE // 2], cv2.getGaussianKernel(SIDE, BLUR).ravel()
     return np.array([np.outer(down, across) for down in taps for across in taps], np.float32)
 
 
 def fit_emphasis(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The kernel, of sum 1, that raises the block score between two independent fingerprints.
+    """Fit the kernel, of sum 1, that raises the score between two independent fingerprints.
 
     Regressing 1 on the blocks' inner products b maximises sum(b) / sqrt(sum(b^2)).
     """

@@ -13,11 +13,11 @@ from spn.prnu.emphasis import fit_emphasis
 from spn.prnu.guards.blind_spots import BlindSpots
 from spn.prnu.guards.visibility import visibility
 
-SAMPLE_SIDE = 1024  # The centre on which a fingerprint's strength is measured.
+SAMPLE_SIDE = 1024  # A fingerprint's strength is measured on a central square of this side.
 # Heavily compressed flat fields must not promise that any sharper photo will score far higher.
 LEAST_VISIBILITY = 0.07
-MOST_AT_ONCE = 64_000_000  # Pixels.
-BAND, BAND_MARGIN = 2048, 128  # Rows, on the grids of JPEG and of the wavelet transform.
+MOST_AT_ONCE = 64_000_000  # A photo with more pixels than this is processed in bands.
+BAND, BAND_MARGIN = 2048, 128  # In rows. Both fit the grids of JPEG and the wavelet transform.
 
 Terms = tuple[np.ndarray, np.ndarray | float]
 
@@ -26,22 +26,22 @@ class Extractor(Protocol):
     """A way to get the sensor pattern out of (H, W) or (H, W, 3) integer pixels."""
 
     name: str
-    identity: str  # Equal for extractors that give the same residuals.
+    identity: str  # Extractors that give the same residuals have the same identity.
     weights: Any  # A network's weights, or None.
     calibration: Calibration
-    learns_references: bool  # If not, its fingerprint is the classical one.
+    learns_references: bool  # If this is False, references go through the wavelet filter.
 
     def reference(self, pixels: np.ndarray) -> Terms:
-        """One photo's terms in the numerator and the denominator of the fingerprint."""
+        """Return one photo's terms in the numerator and the denominator of the fingerprint."""
 
     def noise(self, term: np.ndarray) -> np.ndarray:
-        """A numerator's term, made fit to be compared with those of other photos."""
+        """Clean a numerator's term, so that it can be compared with those of other photos."""
 
     def finish(self, estimate: np.ndarray) -> np.ndarray:
-        """The fingerprint, cleaned of what other cameras share."""
+        """Turn the estimate into a fingerprint, by removing what other cameras share."""
 
     def probe(self, pixels: np.ndarray) -> np.ndarray:
-        """The (H, W) float32 residual to correlate with a fingerprint."""
+        """Return the (H, W) float32 residual that is correlated with a fingerprint."""
 
 
 class Estimate(NamedTuple):
@@ -59,7 +59,7 @@ class Estimate(NamedTuple):
 
 
 def reference_terms(extractor: Extractor, pixels: np.ndarray) -> Terms:
-    """`extractor.reference`, in bands if the photo is so large that its temporaries would tell."""
+    """Call `extractor.reference`, band by band for a huge photo so that it needs less memory."""
     height, width = pixels.shape[:2]
     if height * width <= MOST_AT_ONCE:
         return extractor.reference(pixels)
@@ -78,12 +78,16 @@ def reference_terms(extractor: Extractor, pixels: np.ndarray) -> Terms:
 
 
 def terms_within(terms: Terms, window: tuple[slice, slice]) -> Terms:
+    """Crop a term and its weight to a window."""
     term, weight = terms
     return term[window], weight[window] if isinstance(weight, np.ndarray) else weight
 
 
 class _Sums:
-    """The estimator K = sum(W J) / (sum(J^2) + 1). A weight that is one number stays one."""
+    """The two sums of the estimator K = sum(W J) / (sum(J^2) + 1).
+
+    The denominator stays a single number for as long as the weights are single numbers.
+    """
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         self.numerator = np.zeros(shape, np.float32)
@@ -97,7 +101,7 @@ class _Sums:
         estimate = self.numerator / self.denominator
         estimate[blind] = 0
         fingerprint = extractor.finish(estimate)
-        fingerprint[blind] = 0  # The clean-up spreads into them.
+        fingerprint[blind] = 0  # The clean-up has spread values into the blind spots.
         return fingerprint
 
     def state(self, key: str) -> Iterator[tuple[str, np.ndarray]]:
@@ -147,14 +151,17 @@ class FingerprintEstimator:
             whole.add(*(pair := next(remaining)))
             if self.count % 2:
                 self._odd[name].add(*terms_within(pair, self._centre))
-            del pair  # Before the next is computed.
+            del pair  # Free these planes before the next are computed.
         for pixels in frames:
             self._visible_power += visibility(pixels[self._centre]).weight ** 2 / len(frames)
             self._blind_spots.add(pixels)
         self.count += 1
 
     def estimate(self, emphasis: np.ndarray | None = None) -> Estimate:
-        """`emphasis` is the filter to apply. By default a learned fingerprint fits its own."""
+        """Estimate the fingerprint from the photos so far.
+
+        `emphasis` is a filter to apply to it. Without one, a learned fingerprint fits its own.
+        """
         blind = self._blind_spots.mask()
         fingerprint = self._whole[self.extractor.name].fingerprint(self.extractor, blind)
         even, odd = self._halves(blind[self._centre])
@@ -188,7 +195,7 @@ class FingerprintEstimator:
             self._odd[name].restore(f"{name}.odd", state)
 
     def _halves(self, blind: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The central fingerprints of the even and of the odd photos."""
+        """Return the central fingerprints of the even and of the odd photos."""
         whole, odd = self._whole[self.extractor.name], self._odd[self.extractor.name]
         term, weight = terms_within((whole.numerator, whole.denominator), self._centre)
         even = _Sums(term.shape)
@@ -197,18 +204,18 @@ class FingerprintEstimator:
 
 
 def _signal_to_noise(even: np.ndarray, odd: np.ndarray) -> float:
-    """Of their mean, from how well two fingerprints agree; 0 when they do not."""
+    """Estimate the signal-to-noise ratio of the mean of two halves from their correlation."""
     agreement = min(correlation(even, odd) - 2 / math.sqrt(even.size), 0.999)
     return max(2 * agreement / (1 - agreement), 0.0)
 
 
 def predicted_score(strength: float, visible_weight: float, pixels: int) -> float:
-    """The score that a photo from this camera should typically reach."""
+    """Return the score that a photo from this camera should typically reach."""
     return strength * visible_weight * float(np.sqrt(pixels))
 
 
 def centre(shape: tuple[int, ...], size: tuple[int, int]) -> tuple[slice, slice]:
-    """The central window of at most `size`, starting on the JPEG grid."""
+    """Return the central window of at most `size`, which starts on the JPEG grid."""
     height, width = min(size[0], shape[0]), min(size[1], shape[1])
     top, left = (shape[0] - height) // 32 * 16, (shape[1] - width) // 32 * 16
     return np.s_[top : top + height, left : left + width]

@@ -11,14 +11,14 @@ from spn.parallel import over_rows
 from spn.prnu.shrinkage import REACH, keep_noise
 
 LEVELS = 4
-STRIP = 32  # Rows shrunk at a time, so that their squares stay in cache.
+STRIP = 32  # This many rows are shrunk at a time, so that their squares stay in the cache.
 
 _LOW = tuple(np.array(pywt.Wavelet("db4").rec_lo, np.float32))
 _HIGH = tuple(np.array(pywt.Wavelet("db4").rec_hi, np.float32))
 
 
 def wavelet_residual(grey: np.ndarray, sigma: float) -> np.ndarray:
-    """The noise of deviation `sigma` in an (H, W) float32 image of grey levels."""
+    """Extract the noise of deviation `sigma` from an (H, W) float32 image of grey levels."""
     rows, columns = (_mirrored_indices(side) for side in grey.shape)
     top, left = (
         (len(padded) - side + 1) // 2
@@ -52,7 +52,7 @@ def wavelet_residual(grey: np.ndarray, sigma: float) -> np.ndarray:
 
 
 def _mirrored_indices(side: int) -> np.ndarray:
-    """Source index of each sample once the side is mirrored out to a multiple of 16."""
+    """Return the source index of each sample once a side is mirrored out to a multiple of 16."""
     extra = -(side + 2) % 2**LEVELS + 2
     return np.pad(np.arange(side), ((extra + 1) // 2, extra // 2), "symmetric")
 
@@ -85,7 +85,7 @@ def _analyse(
     left: int,
     bands: np.ndarray,
 ) -> None:
-    """One level of `image[rows][:, columns]`, whose own columns begin at `left`."""
+    """Transform `image[rows][:, columns]` by one level. Its unpadded columns begin at `left`."""
     width, padded = image.shape[1], len(columns)
     line = np.empty(padded + 6, np.float32)
     inside = line[3 + left : 3 + left + width]

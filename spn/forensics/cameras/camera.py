@@ -31,7 +31,7 @@ Uniqueness = Literal["tested", "untested", "shared"]
 
 
 def provisional_name(references: tuple[str, ...]) -> str:
-    """What an unnamed camera is called until it is saved, when it takes the stem of its file."""
+    """Name an unnamed camera until it is saved, when it takes the stem of its file."""
     return f"camera-{hashlib.sha256(''.join(references).encode()).hexdigest()[:8]}"
 
 
@@ -65,7 +65,7 @@ class Finding:
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> Self:
-        """The inverse of `asdict`, after JSON has made lists of the tuples."""
+        """Undo `asdict`, after JSON has turned the tuples into lists."""
         stated = fields.pop("metadata", {}).items()
         tags: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in stated}
         return cls(**fields, metadata=Metadata(**tags))
@@ -98,7 +98,7 @@ class Control:
     fingerprint: np.ndarray | None = field(default=None, repr=False, compare=False)
 
     def fields(self) -> dict[str, Any]:
-        """Everything but the fingerprint, as JSON values."""
+        """Return everything but the fingerprint, as JSON values."""
         return {key: getattr(self, key) for key in ("name", "references", "score", "outcome")}
 
 
@@ -158,12 +158,12 @@ class Camera:
 
     @property
     def has_record(self) -> bool:
-        """False for a fingerprint that was imported, or cut out of a larger one."""
+        """Whether the record fits. An imported or cropped fingerprint has no usable record."""
         return self.record is not None and self.record.shape == self.shape
 
     @property
     def used_findings(self) -> list[Finding]:
-        """Those of the references that went into the fingerprint, in their order."""
+        """The findings of the references that went into the fingerprint, in their order."""
         return [finding for finding in self.findings if finding.used]
 
     @functools.cached_property
@@ -191,7 +191,7 @@ class Camera:
         return "tested" if self._has_distinct_control else "untested"
 
     def listed(self, probes: tuple[Metadata, ...] = ()) -> list[KnownSharing]:
-        """The known shared patterns that the fingerprint may hold without showing it.
+        """Return the known shared patterns that the fingerprint may hold without showing it.
 
         The metadata of `probes` stands in for that of references which have none.
         """
@@ -304,7 +304,7 @@ class Camera:
                 ),
                 record=Record(archive) if "shape" in archive else None,
             )
-            if "lags" in fields:  # Those of a version 1 file are found when first needed.
+            if "lags" in fields:  # A version 1 file has none, so they are found when needed.
                 vars(camera)["lags"] = [Lag(*lag) for lag in fields["lags"]]
         return camera
 
@@ -318,7 +318,7 @@ def _plane_if_any(archive: Archive, name: str) -> Any:
 
 
 def _shared_network(archive: Archive) -> NetworkExtractor:
-    """One extractor serves all cameras with these weights, and only the first's are read."""
+    """Return the one extractor of all cameras with these weights, which are read only once."""
     network = archive.fields.pop("network")
     key = json.dumps(network, sort_keys=True)
     if (extractor := _networks.get(key)) is None:

@@ -12,14 +12,17 @@ from spn.prnu.fingerprint import Extractor
 from spn.prnu.guards.visibility import visibility
 from spn.storage import StrPath
 
-PIXEL_BUDGET = 64_000_000  # Of frames that one clip puts through an extractor.
+PIXEL_BUDGET = 64_000_000  # The most pixels that one clip puts through an extractor.
 FEWEST_FRAMES, MOST_FRAMES = 16, 256
 SAMPLES = 4
 PREDICTED_WEIGHT = 0.6  # A predicted frame repeats some of the noise of those it is predicted from.
 
 
 class ClipReference(NamedTuple):
-    """`terms` holds the sums of `Extractor.reference` over its frames, for each extractor."""
+    """A clip's digest, a few of its frames, and its sums.
+
+    For each extractor, `terms` holds the weighted sums of `Extractor.reference` over the frames.
+    """
 
     sha256: str
     samples: list[np.ndarray]
@@ -28,12 +31,12 @@ class ClipReference(NamedTuple):
 
 
 def frame_budget(shape: tuple[int, int]) -> int:
-    """How many frames of this size are worth their time."""
+    """Return how many frames of this size are worth the time that they take."""
     return min(max(PIXEL_BUDGET // math.prod(shape), FEWEST_FRAMES), MOST_FRAMES)
 
 
 def frame_weight(frame: Frame, learned: np.ndarray | None) -> float:
-    """Higher for I-frames and for clear ones, given the frame's residual if a network made it.
+    """Weigh a frame, favouring I-frames and clear ones. `learned` is a network's residual.
 
     A network's output is as strong as it is sure, which predicts a frame's score far better than
     its pixels do. A strong wavelet residual is mostly texture.
@@ -46,7 +49,7 @@ def frame_weight(frame: Frame, learned: np.ndarray | None) -> float:
 
 
 def weighted_residual(extractor: Extractor, frame: Frame) -> tuple[float, np.ndarray]:
-    """The frame's weight, and its residual times that."""
+    """Return the frame's weight, and its residual multiplied by that weight."""
     residual = extractor.probe(frame.pixels)
     weight = frame_weight(frame, residual if extractor.weights else None)
     residual *= weight

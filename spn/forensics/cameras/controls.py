@@ -23,11 +23,15 @@ from spn.storage import StrPath
 
 Controls = Iterable[Camera | Images] | Camera | StrPath
 
-BANDS = (0, 1.2, 2.5, 4.0)  # Blurs in pixels. Shared patterns and sensors differ in their grain.
+# Each band is a blur, in pixels. Shared patterns and sensor patterns differ in how coarse they are.
+BANDS = (0, 1.2, 2.5, 4.0)
 
 
 def each_device(controls: Controls) -> Iterator[Camera | Images]:
-    """Cameras, folders and lists are one device each. Single photos are one together."""
+    """Yield each control device.
+
+    A camera, a folder or a list is one device. All single photos together are one more.
+    """
     photos = []
     if isinstance(controls, Camera | np.ndarray | str | os.PathLike):
         controls = [controls]
@@ -45,7 +49,7 @@ def each_device(controls: Controls) -> Iterator[Camera | Images]:
 
 
 def equalised(plane: np.ndarray, model: np.ndarray) -> np.ndarray:
-    """The plane with the spectrum of another, since each fingerprint has its own emphasis."""
+    """Give `plane` the spectrum of `model`, because each fingerprint has its own emphasis."""
     spectrum = scipy.fft.rfft2(plane)
     spectrum *= np.sqrt(
         envelope(np.abs(scipy.fft.rfft2(model)) ** 2) / envelope(np.abs(spectrum) ** 2)
@@ -54,13 +58,16 @@ def equalised(plane: np.ndarray, model: np.ndarray) -> np.ndarray:
 
 
 def turned_to_fit(other: Camera, shape: tuple[int, int]) -> list[np.ndarray]:
-    """Views of its fingerprint in each way up that has this shape."""
+    """Return a view of the other camera's fingerprint for each rotation that has this shape."""
     fitting = (turn for turn in TURNS[:4] if turn.turned_shape(other.shape) == shape)
     return [turn.turn(other.fingerprint) for turn in fitting]
 
 
 def with_control(camera: Camera, other: Camera) -> Camera:
-    """The camera with the outcome recorded, and with the other's fingerprint if they share."""
+    """Compare two cameras, and return the first with the outcome added to its controls.
+
+    If they share a pattern, the other's fingerprint is kept, so that it can be subtracted.
+    """
     if set(other.references) & set(camera.references):
         raise InputError(
             f"the control {other.name} holds a reference; give another device's photos"
@@ -82,12 +89,12 @@ def with_control(camera: Camera, other: Camera) -> Camera:
 
 
 def agreement(camera: Camera, fingerprint: np.ndarray) -> float:
-    """The score between two fingerprints on one grid, in the band where it is highest."""
+    """Score two fingerprints on one grid, in the frequency band where they agree best."""
     planes = (in_band(camera.fingerprint, blur) for blur in BANDS)
     return max(block_score(plane, fingerprint, WIDE_BLOCK) for plane in planes)
 
 
 def shares(camera: Camera, score: float, tries: int = 1) -> bool:
-    """Whether an `agreement` is more than any two cameras have."""
+    """Whether a score from `agreement` is higher than two unrelated cameras would reach."""
     calibration, pixels = camera.extractor.calibration, math.prod(camera.shape)
     return calibration.false_alarm(score, pixels, tries * len(BANDS)) <= POLICY.trace_rate

@@ -23,12 +23,14 @@ from spn.prnu.grey import LUMA
 from spn.storage import StrPath, beginning, check_writable, write_atomically
 
 VARIABLE = "Fingerprint"  # As in the Binghamton examples.
-ALREADY_CLEAN = 0.955  # Correlation with its cleaned self. Cleaning twice still changes a little.
+# A fingerprint counts as clean if it correlates this well with its cleaned version. The figure is
+# below 1 because a second cleaning still changes a little.
+ALREADY_CLEAN = 0.955
 _EXPORTS = {
     ".npy": beginning("a NumPy array", rb"\x93NUMPY"),
     ".mat": beginning("a MATLAB file", b"MATLAB"),
 }
-# Version 4 has no name for itself. It starts with a type under 1100, in either byte order.
+# A version 4 file has no signature. It starts with a type code under 1100, in either byte order.
 _MATLAB_4 = re.compile(rb"[\0-\x33]\0\0\0|\0\0[\3\4].", re.DOTALL)
 
 
@@ -194,7 +196,10 @@ def _no_fingerprint(path: StrPath) -> FormatError:
 
 
 def _cleaned(path: StrPath, array: np.ndarray) -> np.ndarray:
-    """A raw estimate still holds patterns of its model, and would match other bodies."""
+    """Check an imported array, and clean it if it is a raw estimate.
+
+    A raw estimate still holds the patterns of its model, and would match other devices.
+    """
     if array.dtype.kind != "f" or not _could_be_fingerprint(array.shape):
         raise _no_fingerprint(path)
     grey = array @ np.array(LUMA) if array.shape[2:] == (3,) else array.reshape(array.shape[:2])

@@ -8,7 +8,7 @@ from spn.errors import InputError
 from spn.forensics.cameras.references import NONE_USABLE, Reference
 from spn.forensics.inputs import MIN_SIDE, size_text, too_small
 
-SAME_ASPECT = 0.01  # Resizing rounds the sides.
+SAME_ASPECT = 0.01  # Aspect ratios this close count as equal, since resizing rounds the sides.
 
 
 def choose_grid(references: Sequence[Reference]) -> tuple[int, int]:

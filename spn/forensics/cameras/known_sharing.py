@@ -32,7 +32,7 @@ class KnownSharing:
 
 
 def known_sharing(shape: tuple[int, ...], metadata: Sequence[Metadata]) -> list[KnownSharing]:
-    """The entries that cover any of these photos, or any photo at all of this shape."""
+    """Return the entries that cover one of these photos, or every photo of this shape."""
     return [
         entry
         for entry in _table()

@@ -12,7 +12,7 @@ _OUTCOMES = {
 
 
 def camera_notes(camera: Camera) -> list[str]:
-    """Sentences on mixed models, lenses and modes, and on what other devices share with it."""
+    """Write sentences on mixed models, lenses and modes, and on any shared pattern."""
     stated = [finding.metadata for finding in camera.used_findings]
     kinds = {
         "models": Counter(each.device for each in stated if each.device),

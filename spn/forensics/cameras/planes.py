@@ -51,8 +51,8 @@ class StoredPlane:
         """Return the plane as read-only float32. Only the planes used last are kept that way."""
         with _lock:
             plane = _decoded.pop(self, None)
-            while len(_decoded) >= MOST_DECODED:
-                del _decoded[next(iter(_decoded))]
+            for older in list(_decoded)[: 1 - MOST_DECODED]:
+                del _decoded[older]
         if plane is None:
             plane = self.levels()
             if plane.dtype != np.float32:

@@ -15,7 +15,7 @@ from spn.prnu.fingerprint import FingerprintEstimator, centre
 from spn.prnu.guards.signs import Signs
 from spn.prnu.guards.sketch import STEPS, Sketch, corners, sampled
 
-MOST_WHOLE = 32  # References whose signs are kept. Of later ones, only the sketch is.
+MOST_WHOLE = 32  # The signs of this many references are kept. Later ones have only a sketch.
 # Rounding to n steps in one deviation adds 1 / (12 n^2) of a plane's power as noise. The wavelet
 # sums of a learned camera are coarse, since no verdict of that camera rests on them.
 FINE_STEPS, COARSE_STEPS = 24, 6
@@ -51,7 +51,7 @@ class Record:
 
     @property
     def sketches(self) -> list[Sketch]:
-        """One for each reference, on the photo's own grid."""
+        """The sketch of each reference, on the photo's own grid."""
         stacks = (self.arrays[f"references.{name}"] for name in Sketch._fields)
         return [Sketch(*parts) for parts in zip(*stacks, strict=True)]
 
@@ -71,7 +71,7 @@ class Record:
 
     @property
     def agreements(self) -> np.ndarray:
-        """Each reference's score against the others; 0 if it was not measured."""
+        """Each reference's score against the others, or 0 if it was not measured."""
         unknown = np.zeros(len(self.arrays["references.visibility"]))
         return self.arrays.get("references.agreement", unknown)
 
@@ -81,7 +81,7 @@ class Record:
         tops, lefts = corners(self.shape)
         sampled_share = len(tops) * len(lefts) * BLOCK**2 / math.prod(self.shape)
         shares = np.full(len(self.arrays["references.visibility"]), sampled_share)
-        shares[self.numbers_with_signs] = 2 / math.pi  # What the signs of normal values keep.
+        shares[self.numbers_with_signs] = 2 / math.pi  # Signs keep this much of normal noise.
         return shares
 
     def has_sums(self, extractor: str) -> bool:
@@ -108,7 +108,7 @@ class Record:
         return {name: self.arrays[name] for name in self.arrays if name.startswith("signs.")}
 
     def products(self, residual: np.ndarray, number: int, signs: Signs | None) -> np.ndarray:
-        """The inner product of a residual with one reference, in each block that is kept of it."""
+        """Return the inner product of a residual with one reference, in each block that is kept."""
         if signs:
             return signs.products(residual)
         noise = part_of(self.arrays, "references.noise", slice(number, number + 1))[0]

@@ -1,4 +1,4 @@
-"""The photos and clips offered for enrolment, which may have to be read more than once."""
+"""The photos and clips that are given for enrolment, and how they are loaded."""
 
 import functools
 from collections.abc import Callable
@@ -26,22 +26,28 @@ NONE_USABLE = "there are no usable reference photos"
 
 @dataclass
 class Content:
-    """A photo, or a few frames of a clip with the sums over all of them."""
+    """The pixels of a reference.
+
+    A photo is one frame. A clip has a few sample frames, and the `sums` over all of its frames for
+    each extractor.
+    """
 
     frames: list[np.ndarray]
     sums: dict[str, Terms] = field(default_factory=dict)
 
     @property
     def sample(self) -> str:
+        """A quick digest of the pixels, which recognises the same picture in another file."""
         return " ".join(map(sample_digest, self.frames))
 
     @property
     def useless_shares(self) -> tuple[float, float]:
-        """The shares that are dark and saturated."""
+        """The share of the picture that is dark, and the share that is saturated."""
         levels = np.array([block_moments(grey_sample(frame))[0] for frame in self.frames])
         return float(np.mean(levels < BLACK)), float(np.mean(levels > SATURATED))
 
     def terms(self, extractor: Extractor) -> Terms:
+        """Return the terms that are already known, or else put the photo through the extractor."""
         return self.sums.get(extractor.name) or reference_terms(extractor, self.frames[0])
 
 
@@ -51,7 +57,7 @@ class Reference:
 
     Attributes:
         label: Its path, or "array 3".
-        source: The path, or what fetches the array.
+        source: Its path, or a function that returns the array.
         turn: The EXIF orientation that puts it on the sensor's grid.
         agreement: Its score against the other references.
     """
@@ -72,7 +78,7 @@ class Reference:
 
     @property
     def name(self) -> str:
-        """Without the folder, which may name a case or a person and has no place in the camera."""
+        """The file's name. Its folder may name a case or a person, so it is never stored."""
         return self.source.name if isinstance(self.source, Path) else self.label
 
     @property
@@ -81,16 +87,19 @@ class Reference:
         return isinstance(self.source, Path) and self.metadata.format != "JPEG"
 
     def keep(self, issue: str, reason: str) -> None:
+        """Use the reference in spite of an issue."""
         self.used, self.issue, self.reason = True, issue, reason
 
     def leave_out(self, issue: str, reason: str) -> None:
+        """Leave the reference out because of an issue."""
         self.used, self.issue, self.reason = False, issue, reason
 
     def take_digest(self) -> None:
-        """Take the digest of one that may never be loaded."""
+        """Compute `sha256` without decoding, for a reference that will never be loaded."""
         self.sha256 = Clip(self.label).sha256 if self.is_clip else describe(self._image())[0]
 
     def load(self, extractor: Extractor) -> Content:
+        """Decode the reference, and check that it has not changed since it was last read."""
         sums = {}
         if self.is_clip:
             extractors = [extractor, *companions(extractor)]

@@ -11,7 +11,10 @@ from spn.scratch import Scratch
 
 
 class Screen:
-    """Sketches of the references of one camera, by key. The first `known` are beyond question."""
+    """The sketches of one camera's references, each under an integer key.
+
+    The keys in `known` belong to the camera that photos are added to. Those are never left out.
+    """
 
     def __init__(self, known: Iterable[Sketch] = ()) -> None:
         self._noise, self._texture, self._scene_detail = Scratch(), Scratch(), Scratch()
@@ -19,13 +22,14 @@ class Screen:
         self.known = [self.add(sketch) for sketch in known]
 
     def add(self, sketch: Sketch) -> int:
+        """Store a sketch, and return its key."""
         self._texture.put(sketch.texture)
         self._scene_detail.put(scene_detail(sketch.texture))
         self._visible.append(float(sketch.visibility))
         return self._noise.put(sketch.noise)
 
     def stacked(self, keys: list[int]) -> dict[str, np.ndarray]:
-        """Each field of the sketches of the known references and of these, as one array."""
+        """Stack each field of the sketches: first the known references, then those of `keys`."""
         keys = self.known + keys
         return {
             "noise": self._noise.stacked(keys),
@@ -34,12 +38,16 @@ class Screen:
         }
 
     def copies(self, keys: list[int]) -> dict[int, int]:
-        """The original of each copy. The earlier of two is kept, unless it is much more worn."""
+        """Map the key of each copy to the key of its original.
+
+        The earlier of two photos counts as the original, unless it has lost much more fine detail.
+        """
         everyone = self.known + keys
         correlations = self._correlations(everyone)
         originals: dict[int, int] = {}
         np.fill_diagonal(correlations, 0)
-        # The plainest go first, so that they do not pass for pattern when fainter ones are judged.
+        # The clearest copies go first, or their correlation would pass for the sensor's pattern
+        # when fainter copies are judged.
         for row in np.argsort(-correlations.max(axis=1)):
             if row < len(self.known):
                 continue
@@ -54,23 +62,23 @@ class Screen:
         return originals
 
     def same_scenes(self, keys: list[int]) -> Iterator[tuple[int, int]]:
-        """Each photo that looks like an earlier one, with that one."""
+        """Yield the key of each photo that looks like an earlier one, and the key of that one."""
         everyone = self.known + keys
         for key, row in zip(everyone, np.tril(self.alike(everyone), -1), strict=True):
             if key not in self.known and row.any():
                 yield key, everyone[row.argmax()]
 
     def score_factor(self, key: int, pixels: int) -> float:
-        """The factor, for each of two photos of so many pixels, from a correlation to a score."""
+        """Return this photo's part of the factor that turns a correlation into a score."""
         noise = self._noise[key]
         return score_factor(noise) * (pixels / noise.size) ** 0.25
 
     def clarity(self, key: int) -> tuple[float, float]:
-        """How well the photo could show a pattern: its visibility, and its plainness."""
+        """Return the photo's visibility and plainness, which say how well it can show a pattern."""
         return self._visible[key], plainness(self._texture[key])
 
     def _pair(self, key: int, other: int, least: float) -> tuple[int, int] | None:
-        """(copy, original), if one is a copy of the other."""
+        """Return the keys of the copy and the original, if one photo is a copy of the other."""
         noise = {each: self._noise[each] for each in (key, other)}
         copy, original = max(key, other), min(key, other)
         if original not in self.known and fine_share(noise[copy]) > 1.5 * fine_share(
@@ -84,6 +92,6 @@ class Screen:
         return normalised(self._noise.products(keys)[None])[0]
 
     def alike(self, keys: list[int]) -> np.ndarray:
-        """Which pairs show one scene in one place."""
+        """Return a matrix of the pairs that show the same scene in the same place."""
         products = self._scene_detail.products(keys) / self._scene_detail[keys[0]].size
         return look_alike(products, products.diagonal())

@@ -67,6 +67,7 @@ class Selection:
 
     @property
     def _by_key(self) -> dict[int, Reference]:
+        """The used references, by the key of their sketch."""
         return {self._sketch_keys[reference]: reference for reference in self.used}
 
     def _name(self, key: int) -> str:
@@ -75,6 +76,7 @@ class Selection:
         return next(each.name for each, own in self._sketch_keys.items() if own == key)
 
     def _leave_out_by_header(self) -> None:
+        """Leave out odd sizes, and modes with a shared pattern unless all photos have one."""
         shape = self.shape
         for reference in self.used:
             if sorted(reference.shape) != sorted(shape):
@@ -92,7 +94,7 @@ class Selection:
                 reference.leave_out("mode", f"A pattern is shared between {entry.name}.")
 
     def _extract(self) -> None:
-        """Put each reference that is whole, new and well exposed through the extractor."""
+        """Put each reference through the extractor, unless it is a repeat, damaged or blank."""
         stack, shape = self.stack, self.shape
 
         def load(reference: Reference) -> Content:
@@ -169,6 +171,7 @@ class Selection:
                 reference.leave_out("stray", STRAY)
 
     def _may_share(self) -> bool:
+        """Whether the references are known to hold a shared pattern, or show one that repeats."""
         stated = [reference.metadata for reference in self.used]
         if known_sharing(self.shape, stated):
             return True

@@ -42,7 +42,10 @@ class _Keys:
 
 
 class Stack:
-    """Each reference goes through the extractor once. Memory does not grow with their number."""
+    """Holds each reference's residual on disk, so that it is extracted only once.
+
+    Memory does not grow with the number of references.
+    """
 
     def __init__(self, extractor: Extractor, shape: tuple[int, int]) -> None:
         self._extractor, self._shape = extractor, shape
@@ -87,7 +90,7 @@ class Stack:
         if references and base and (spread := deviation(base.fingerprint)):
             weight = self.deviation(references) * math.sqrt(len(base.references)) / spread
             total += base.fingerprint * np.float32(weight)
-        # Those on their side come last, when the sum of the others is at its best.
+        # Photos on their side come last, when the sum of the others is at its best.
         for reference in sorted(references, key=lambda each: each.shape != self._shape):
             noise = self.noise(reference)
             if noise.shape == self._shape:
@@ -122,6 +125,7 @@ class Stack:
         return term, orient(weight, reference.turn) if isinstance(weight, np.ndarray) else weight
 
     def _place(self, reference: Reference, noise: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """Find the turn and the warp under which `noise` fits the `others`, and return it moved."""
         turns = [turn for turn in ORIENTATIONS if orient(noise, turn).shape == self._shape]
         needed = self._extractor.calibration.needed_score(POLICY.trace_rate, noise.size, len(turns))
         scores = {1: block_score(noise, others)} if 1 in turns else {}
@@ -130,7 +134,8 @@ class Stack:
                 turn: block_score(oriented(noise, turn), others) for turn in turns if turn != 1
             }
         best = max(scores, key=scores.__getitem__)
-        # Without a clear turn, a warp may still hide the pattern in any way that a camera is held.
+        # If no turn shows the pattern, a warp may be hiding it. The photo is then searched as it
+        # lies, or in both quarter turns if it lies on its side.
         for turn in [best] if scores[best] >= needed else [1] if 1 in turns else [6, 8]:
             turned = oriented(noise, turn)
             score, warp = _best_fit(turned, others, scores[turn], needed)

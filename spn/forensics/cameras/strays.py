@@ -25,11 +25,11 @@ class Agreement:
     """How well sets of references agree, and how well they would if one camera took them all.
 
     Args:
-        correlations: (N, N), between their noise.
-        score_factors: For each, the factor that takes a correlation with another to a score.
-        counted: (N, N) bool, False on the diagonal and for pairs that show one scene.
-        clarities: (N, 2), each one's visibility and plainness.
-        pixels: In each.
+        correlations: The (N, N) correlations between the references' noise.
+        score_factors: Each reference's part of the factor that turns a correlation into a score.
+        counted: The (N, N) pairs that count. It is False on the diagonal and for look-alikes.
+        clarities: The visibility and plainness of each reference, as (N, 2).
+        pixels: The number of pixels in each reference.
     """
 
     def __init__(
@@ -48,7 +48,7 @@ class Agreement:
         self.labels = link(correlations[None], score_factors, counted, least).labels
 
     def score(self, first: np.ndarray, second: np.ndarray) -> float:
-        """Between the sums of two sets, which are masks."""
+        """Return the score between the sums of two sets of references, given as masks."""
         return self._summed(self._correlations * self._weights, first, second)
 
     def is_coherent(self, group: np.ndarray) -> bool:
@@ -58,7 +58,7 @@ class Agreement:
         return total / math.sqrt(max(pairs.sum(), 1)) >= POLICY.confirming
 
     def least(self, group: np.ndarray, others: np.ndarray) -> float:
-        """The lowest `score` that `others` reach against a group, if its camera took them."""
+        """Return the lowest `score` that `others` should reach if the group's camera took them."""
         amplitude = self._amplitude(group)
         # A photo is expected to show no more than the group, and less if it is dimmer or busier.
         usual = np.maximum(np.median(self._clarities[group], axis=0), LEAST_VISIBILITY)
@@ -74,7 +74,7 @@ class Agreement:
         return self._summed(amplitude * shown * self._weights, group, others)
 
     def _amplitude(self, group: np.ndarray) -> float:
-        """The correlation of one of these photos with their true pattern."""
+        """Estimate the correlation of one photo of the group with the true pattern."""
         within = self._correlations[np.outer(group, group) & self._counted]
         return math.sqrt(max(np.median(within), 0)) if len(within) else 0.0
 
@@ -84,9 +84,9 @@ class Agreement:
 
 
 def find_strays(references: Sequence[Reference], agreement: Agreement) -> list[Reference]:
-    """First whole groups that the majority contradicts, then single photos.
+    """Return the references that the majority contradicts: first groups, then single photos.
 
-    Those that can be neither confirmed nor contradicted are marked so.
+    A reference that is neither confirmed nor contradicted is kept, and marked as unconfirmed.
     """
     labels, kept = agreement.labels, np.ones(len(references), bool)
     groups = sorted((labels == label for label in np.unique(labels)), key=np.sum)
@@ -120,7 +120,7 @@ def find_strays(references: Sequence[Reference], agreement: Agreement) -> list[R
 
 
 def is_stray_to(base: Camera, reference: Reference, noise: np.ndarray, visibility: float) -> bool:
-    """For a photo that is added to a camera, whose earlier references are beyond question."""
+    """Whether a photo that is being added contradicts the camera's existing fingerprint."""
     score = block_score(noise, base.fingerprint)
     predicted = predicted_score(base.strength, visibility, noise.size)
     least = base.extractor.calibration.retention * predicted
@@ -131,11 +131,12 @@ def is_stray_to(base: Camera, reference: Reference, noise: np.ndarray, visibilit
 
 
 def _confirms(score: float, least: float) -> bool:
-    """Another body of the model reaches a small share of what the same one must."""
+    """Whether a score is above chance, and above what another device of the model reaches."""
     return score >= max(POLICY.confirming, 2 * POLICY.retention * least)
 
 
 def _contradicts(score: float, least: float, has_own_pattern: bool = False) -> bool:
+    """Whether a score falls plainly short of the `least` that the same camera would give."""
     return has_own_pattern or least >= max(POLICY.telling, score + POLICY.confirming)
 
 

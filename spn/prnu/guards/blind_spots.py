@@ -1,4 +1,4 @@
-"""Finding the parts of a sensor that its reference photos say nothing true about."""
+"""Finding the parts of a sensor where the reference photos cannot show its pattern."""
 
 from collections.abc import Mapping
 
@@ -8,8 +8,9 @@ import numpy as np
 from spn.prnu.correlation import BLOCK
 from spn.prnu.grey import DARK, SATURATED, to_grey
 
-REACH = 3  # Blocks round a blind spot into which filters spread it.
-# Powers of repeated edges at half size, in grey levels squared. A sensor pattern stays far lower.
+REACH = 3  # Filters spread a blind spot into this many blocks round it.
+# The power of the repeated edges of a faint and of a plain mark, in grey levels squared at half
+# size. A sensor's pattern stays far below both.
 FAINT_MARK, PLAIN_MARK = 6.0, 50.0
 
 
@@ -29,11 +30,13 @@ class BlindSpots:
         self._exposed = np.zeros(self._blocks, bool)
 
     def add(self, pixels: np.ndarray) -> None:
+        """Note where one photo is well exposed, and where it has edges."""
         rows, columns = self._edges.shape
         half = _shrunk(pixels[: 2 * rows, : 2 * columns], (rows, columns))
         level = to_grey(_shrunk(half, self._blocks))
         self._exposed |= (level >= min(DARK, float(np.median(level)) / 4)) & (level <= SATURATED)
-        # Unsigned and in colour: a stamp may be brighter or darker than its ground, or neither.
+        # Edges are unsigned and found in colour, since a stamp may be brighter or darker than its
+        # background, or differ only in hue.
         edges = to_grey(cv2.morphologyEx(half, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
         edges -= cv2.blur(edges, (7, 7))
         self._edges += edges
@@ -41,7 +44,7 @@ class BlindSpots:
         self._count += 1
 
     def state(self) -> dict[str, np.ndarray]:
-        """All that `restore` needs."""
+        """Return the arrays that `restore` needs."""
         return {
             "blind.count": np.array([self._count]),
             "blind.edges": self._edges / self._count,
@@ -50,15 +53,16 @@ class BlindSpots:
         }
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        """Go on from an earlier `state`."""
         self._count = int(state["blind.count"][0])
         np.multiply(state["blind.edges"], self._count, out=self._edges, dtype=np.float32)
         self._power[:], self._exposed[:] = state["blind.power"], state["blind.exposed"]
 
     def mask(self) -> np.ndarray:
-        """(H, W) bool."""
+        """Return an (H, W) mask that is True in the blind spots."""
         count, power = self._count, self._power / self._count
         repeated = power
-        if count > 1:  # The mean product of two different photos.
+        if count > 1:  # This is the mean product of the edges of two different photos.
             repeated = (_shrunk(self._edges**2, self._blocks) - self._power) / (count * (count - 1))
         is_strong = repeated > np.clip(6 * np.median(repeated), FAINT_MARK, PLAIN_MARK)
         # Two photos' textures can agree by chance, so few photos must also be blank elsewhere.

@@ -11,18 +11,20 @@ from spn.prnu.correlation import BLOCK
 from spn.prnu.guards.sketch import PLAIN_VARIANCE
 from spn.prnu.maps.blocks import block_means
 
-WINDOWS = (1, 3, 9)  # Blocks across which agreement is pooled.
+WINDOWS = (1, 3, 9)  # Agreement is pooled over squares of this many blocks a side.
 LEAST_AGREEMENT = 0.03
-SIGNIFICANCE = 7.0  # Over the root of the number of products. Noise is not white.
-BUSIER = 0.3  # In log variance, than the plainest quarter of the frame.
-REACH = 2  # Blocks round a mark into which filters spread it.
-CELL = BLOCK // 2  # Pixels. Finer than the lines of small print.
-SHADING = 11  # Cells. Slower changes of agreement follow the scenes.
-PEAK_CHANCE = 4.0  # Deviations that the highest of a spectrum's values reaches by chance.
+# Chance agreement is at most this over the root of the number of products. The figure is high
+# because noise is not white.
+SIGNIFICANCE = 7.0
+BUSIER = 0.3  # A block has detail if its log variance exceeds the lower quartile by this.
+REACH = 2  # Filters spread a mark into this many blocks round it.
+CELL = BLOCK // 2  # The side of a cell in pixels. It is finer than the lines of small print.
+SHADING = 11  # Agreement that changes over more cells than this only follows the scenes.
+PEAK_CHANCE = 4.0  # A spectrum's highest value reaches this many deviations by chance.
 
 
 def shared_marks(photos: Iterator[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-    """Blocks in which photos agree far more than elsewhere, and all show something.
+    """Find the blocks in which photos agree far more than elsewhere, and all have detail.
 
     A sensor's pattern does the opposite: it is clearest where the photos are plain.
 
@@ -49,13 +51,16 @@ def shared_marks(photos: Iterator[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
 
 
 def agreement_maps(noise: np.ndarray, rest: np.ndarray) -> np.ndarray:
-    """The product of two planes in each cell, and the most that it could be. Maps may be added."""
+    """Map the product of two planes in each cell, and the most that the product could be.
+
+    The maps of several photos may be added together.
+    """
     power = np.sqrt(block_means(noise**2, CELL) * block_means(rest**2, CELL))
     return np.stack([block_means(noise * rest, CELL), power])
 
 
 def ripple(maps: np.ndarray) -> float:
-    """The share of agreement that rises and falls with one period, beyond what chance gives.
+    """Measure the share of the agreement that rises and falls periodically, beyond chance.
 
     This finds tiled print that is too faint to see: a sensor's pattern has no gaps.
     """

@@ -11,11 +11,13 @@ import scipy.fft
 from spn.parallel import thread_count
 from spn.prnu.fingerprint import centre
 
-MOST_SIDE = 4096  # Of the centre that is searched.
-ENVELOPE = 48  # Cells along each side of the spectrum, within which its power counts as even.
-NEAR = 48  # Shifts this short show the scenes. A lattice has longer ones too.
-SURROUNDINGS, PEAK = 41, 9  # Shifts against which a peak is measured, and across one.
-# In cycles a pixel. A coarse pattern drowns in the whole spectrum, so it is sought alone.
+MOST_SIDE = 4096  # Only a central square of at most this side is searched.
+ENVELOPE = 48  # The spectrum's outline is measured on a grid of this many cells a side.
+NEAR = 48  # Shorter shifts are ignored, because the scenes correlate at them.
+SURROUNDINGS = 41  # A peak is measured against a window of this many shifts.
+PEAK = 9  # A peak is at most this many shifts wide.
+# A coarse pattern drowns in the whole spectrum, so frequencies below this many cycles a pixel are
+# also searched alone.
 COARSE = 0.12
 MOST_LAGS = 16
 FAINTER = 0.8  # Peaks down to this share of the least height count, once a lattice is found.
@@ -31,12 +33,15 @@ class Lag(NamedTuple):
 
 
 def find_lags(fingerprint: np.ndarray, least: float) -> list[Lag]:
-    """The highest peaks of the whitened autocorrelation, if two of them average `least`."""
+    """Find the shifts at which a fingerprint repeats, as peaks of its whitened autocorrelation.
+
+    There are none unless the two highest peaks average `least` standard deviations.
+    """
     if min(fingerprint.shape) < 4 * NEAR:
         return []
     plane = fingerprint[centre(fingerprint.shape, (MOST_SIDE, MOST_SIDE))]
     height, width = plane.shape
-    # With zeros round it, a shift cannot be mistaken for the one that wraps round the other way.
+    # Padding with zeros keeps a shift from being mistaken for one that wraps round the other way.
     grid = [scipy.fft.next_fast_len(side * 4 // 3, real=True) for side in plane.shape]
     workers = thread_count(plane.size)
     rows = scipy.fft.rfft(plane, grid[1], workers=workers)
@@ -71,10 +76,10 @@ def find_lags(fingerprint: np.ndarray, least: float) -> list[Lag]:
 
     while len(lags) < MOST_LAGS and heights.max() >= FAINTER * least:
         take(*divmod(int(heights.argmax()), 2 * reach))
-    # One peak may be a tiled floor. A lattice has more.
+    # A single peak may come from a scene, such as a tiled floor. A lattice has several.
     if sum(lag.height for lag in lags[:2]) < 2 * least:
         return []
-    # Its fainter points help to predict it, and are sums and differences of those that are known.
+    # The lattice's fainter points help to predict it. They are sums and differences of known ones.
     for first in lags:
         for second, sign in product(lags.copy(), (1, -1)):
             row, column = first.rows + sign * second.rows, first.columns + sign * second.columns
@@ -86,13 +91,13 @@ def find_lags(fingerprint: np.ndarray, least: float) -> list[Lag]:
 
 
 def envelope(power: np.ndarray) -> np.ndarray:
-    """The smooth, positive outline of a power spectrum."""
+    """Return the smooth, positive outline of a power spectrum."""
     cells = cv2.resize(power, (ENVELOPE // 2, ENVELOPE), interpolation=cv2.INTER_AREA)
     return cv2.resize(cells + (1e-6 * cells.mean() + 1e-30), power.shape[::-1])
 
 
 def _spread(values: np.ndarray, axes: np.ndarray) -> np.ndarray:
-    """The deviation round each value along some axes, without the peak that it may be part of."""
+    """Estimate the deviation round each value along some axes, leaving out its own peak."""
     sizes = [tuple(side**axes) for side in (SURROUNDINGS, PEAK)]
     magnitudes = np.abs(values)
     spread, near = (cv2.boxFilter(magnitudes, -1, size, normalize=False) for size in sizes)
@@ -102,7 +107,7 @@ def _spread(values: np.ndarray, axes: np.ndarray) -> np.ndarray:
 
 
 def repeated_part(fingerprint: np.ndarray, lags: list[Lag]) -> np.ndarray:
-    """The mean of the copies shifted by each lag, either way.
+    """Average the copies of the fingerprint that are shifted by each lag, in both directions.
 
     It holds what repeats, and nothing of the sensor's pattern at that place.
     """

@@ -11,7 +11,7 @@ from spn.prnu.maps.blocks import block_means
 
 
 class Signs(NamedTuple):
-    """A score against these is about 0.8 of that against the residual itself.
+    """A residual reduced to its signs. Scores against it are about 0.8 of the exact ones.
 
     Attributes:
         bits: (8 rows, columns) uint8, one byte for each row of each block.
@@ -23,12 +23,13 @@ class Signs(NamedTuple):
 
     @classmethod
     def of(cls, residual: np.ndarray) -> "Signs":
+        """Reduce a residual. Rows and columns beyond the last whole block are dropped."""
         sizes = block_means(np.abs(residual))
         whole = residual[: len(sizes) * BLOCK, : sizes.shape[1] * BLOCK]
         return cls(np.packbits(whole > 0, axis=1, bitorder="little"), sizes)
 
     def add_to(self, total: np.ndarray) -> None:
-        """Add the residual, as far as it is kept, to a plane of its shape."""
+        """Add the reduced residual to a plane of the original's shape."""
         rows, columns = self.sizes.shape
         signs = np.unpackbits(self.bits, axis=1, bitorder="little").view(np.int8) * 2 - 1
         sizes = self.sizes.astype(np.float32)[:, None, :, None]
@@ -36,7 +37,7 @@ class Signs(NamedTuple):
         total[: rows * BLOCK, : columns * BLOCK] += blocks.reshape(rows * BLOCK, -1)
 
     def products(self, residual: np.ndarray) -> np.ndarray:
-        """The inner product with another residual of the same shape, in each block."""
+        """Return the inner product with another residual of the same shape, in each block."""
         sums = np.zeros(self.sizes.shape, np.float32)
         bands = len(sums), residual.shape[1] * BLOCK
         over_rows(_signed_sums, bands, np.ascontiguousarray(residual), self.bits.copy(), sums)
