@@ -140,7 +140,8 @@ class FingerprintEstimator:
         self._centre = centre(shape, (SAMPLE_SIDE, SAMPLE_SIDE))
         central_shape = tuple(side.stop - side.start for side in self._centre)
         self._whole = {each.name: _Sums(shape) for each in self.extractors}
-        self._odd = {each.name: _Sums(central_shape) for each in self.extractors}
+        # The even and the odd photos are also summed apart, to measure how well they agree.
+        self._halves = {name: (_Sums(central_shape), _Sums(central_shape)) for name in self._whole}
         self._blind_spots = BlindSpots(shape)
         self._visible_power = 0.0
 
@@ -149,8 +150,7 @@ class FingerprintEstimator:
         remaining = iter(terms)
         for name, whole in self._whole.items():
             whole.add(*(pair := next(remaining)))
-            if self.count % 2:
-                self._odd[name].add(*terms_within(pair, self._centre))
+            self._halves[name][self.count % 2].add(*terms_within(pair, self._centre))
             del pair  # Free these planes before the next are computed.
         for pixels in frames:
             self._visible_power += visibility(pixels[self._centre]).weight ** 2 / len(frames)
@@ -164,7 +164,8 @@ class FingerprintEstimator:
         """
         blind = self._blind_spots.mask()
         fingerprint = self._whole[self.extractor.name].fingerprint(self.extractor, blind)
-        even, odd = self._halves(blind[self._centre])
+        halves = self._halves[self.extractor.name]
+        even, odd = (half.fingerprint(self.extractor, blind[self._centre]) for half in halves)
         if emphasis is None and self.extractor.learns_references:
             emphasis = fit_emphasis(even, odd)
         if emphasis is not None:
@@ -182,7 +183,9 @@ class FingerprintEstimator:
         yield from self._blind_spots.state().items()
         for name, whole in self._whole.items():
             yield from whole.state(name)
-            yield from self._odd[name].state(f"{name}.odd")
+            even, odd = self._halves[name]
+            yield from even.state(f"{name}.even")
+            yield from odd.state(f"{name}.odd")
         self.extractors = [self.extractor]
         self._whole = {self.extractor.name: self._whole[self.extractor.name]}
 
@@ -192,15 +195,14 @@ class FingerprintEstimator:
         self._blind_spots.restore(state)
         for name, whole in self._whole.items():
             whole.restore(name, state)
-            self._odd[name].restore(f"{name}.odd", state)
-
-    def _halves(self, blind: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the central fingerprints of the even and of the odd photos."""
-        whole, odd = self._whole[self.extractor.name], self._odd[self.extractor.name]
-        term, weight = terms_within((whole.numerator, whole.denominator), self._centre)
-        even = _Sums(term.shape)
-        even.add(term - odd.numerator, np.maximum(weight - odd.denominator, 0, dtype=np.float32))
-        return even.fingerprint(self.extractor, blind), odd.fingerprint(self.extractor, blind)
+            even, odd = self._halves[name]
+            odd.restore(f"{name}.odd", state)
+            if f"{name}.even.mean" in state:
+                even.restore(f"{name}.even", state)
+            else:  # Some files hold sums so exact that this half is left to be derived.
+                term, weight = terms_within((whole.numerator, whole.denominator), self._centre)
+                rest = np.maximum(weight - odd.denominator, 0, dtype=np.float32)
+                even.add(term - odd.numerator, rest)
 
 
 def _signal_to_noise(even: np.ndarray, odd: np.ndarray) -> float:

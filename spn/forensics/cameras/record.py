@@ -11,13 +11,13 @@ from spn.archive import part_of
 from spn.forensics.cameras.packing import Unpacked, packed, step_for
 from spn.prnu.correlation import BLOCK
 from spn.prnu.emphasis import without_emphasis
-from spn.prnu.fingerprint import FingerprintEstimator, centre
+from spn.prnu.fingerprint import FingerprintEstimator
 from spn.prnu.guards.signs import Signs
 from spn.prnu.guards.sketch import STEPS, Sketch, corners, sampled
 
 MOST_WHOLE = 32  # The signs of this many references are kept. Later ones have only a sketch.
-# Rounding to n steps in one deviation adds 1 / (12 n^2) of a plane's power as noise. The wavelet
-# sums of a learned camera are coarse, since no verdict of that camera rests on them.
+# Rounding to n steps in one deviation adds 1 / (12 n^2) of a plane's power as noise. Coarse steps
+# serve for the halves that measure quality, and for the wavelet's mean in a learned camera.
 FINE_STEPS, COARSE_STEPS = 24, 6
 EDGE_STEP = 1.0  # In grey levels. The faintest mark that counts is 2.4 levels strong.
 
@@ -98,10 +98,7 @@ class Record:
             return self.unpacked
         mean = without_emphasis(fingerprint, self.arrays[f"{extractor}.emphasis"])
         mean[fingerprint == 0] = 0
-        odd = self.unpacked[f"{extractor}.odd.mean"]
-        odd[fingerprint[centre(fingerprint.shape, odd.shape)] == 0] = 0
-        derived = {f"{extractor}.mean": mean, f"{extractor}.odd.mean": odd}
-        return ChainMap(derived, self.unpacked)  # type: ignore[arg-type]
+        return ChainMap({f"{extractor}.mean": mean}, self.unpacked)  # type: ignore[arg-type]
 
     def stored_signs(self) -> dict[str, np.ndarray]:
         """Return the arrays that hold the signs, for the record of a camera with more photos."""
@@ -127,7 +124,7 @@ def packed_sums(estimator: FingerprintEstimator) -> dict[str, np.ndarray]:
         if name == f"{own.name}.mean" and own.learns_references:
             continue
         if name.endswith(".mean"):
-            is_fine = name == f"{own.name}.mean" or name.endswith(".odd.mean")
+            is_fine = name == f"{own.name}.mean"
             arrays |= packed(name, array, step_for(array, FINE_STEPS if is_fine else COARSE_STEPS))
         elif name == "blind.edges":
             arrays |= packed(name, array, EDGE_STEP)

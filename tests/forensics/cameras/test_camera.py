@@ -12,7 +12,9 @@ import safetensors.numpy
 import spn
 from spn.forensics import extractors
 from spn.forensics.cameras.planes import StoredPlane
+from spn.forensics.cameras.record import Record, packed_sums
 from spn.prnu.correlation import correlation
+from spn.prnu.fingerprint import FingerprintEstimator
 from spn.storage import pack
 
 
@@ -140,3 +142,14 @@ def test_the_classical_twin_is_the_wavelet_camera(study, cameras, tmp_path):
     assert twin.strength == pytest.approx(direct.strength, rel=0.02)
     bare = replace(cameras[0], record={})
     assert bare.classical() is (bare if bare.extractor.name == "wavelet" else None)
+
+
+def test_rounded_sums_do_not_make_unrelated_photos_agree(rng):
+    """In dark, busy photos a pixel's weight differs most from the stored weight of its block."""
+    grounds = rng.random((4, 256, 256)) ** 6 * np.array([250, 40, 250, 40])[:, None, None]
+    estimator = FingerprintEstimator(wavelet := extractors.WaveletExtractor(), (256, 256))
+    for pixels in grounds.astype(np.uint8):
+        estimator.add([wavelet.reference(pixels)], [pixels])
+    restored = FingerprintEstimator(wavelet, (256, 256))
+    restored.restore(Record(packed_sums(estimator)).unpacked)
+    assert restored.estimate().quality == pytest.approx(estimator.estimate().quality, abs=0.002)
