@@ -12,5 +12,6 @@ captures: ${simulation.captures}
 uses: 4
 flat_share: 0.17
 simple_share: 0.2
+phone_share: 0.4
 validation_side: 512
 validation_photos: 4

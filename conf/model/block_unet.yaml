@@ -8,7 +8,7 @@ align: 8
 network:
   _target_: spn.networks.block_unet.BlockUNet
   _partial_: true
-  width: 32
+  width: 16
 module:
   optimizer:
     _target_: torch.optim.Muon  # Its parameters are matrices already.

@@ -40,7 +40,14 @@ def test_soap_solves_a_badly_conditioned_regression_that_adam_does_not():
 
 def test_a_student_learns_its_teacher_and_a_resumed_run_ends_alike(tmp_path):
     study = simulated_study((128, 128), flat=3, natural=6, cameras=2)
-    planted = {"scenes": [], "scenes_per_camera": 0, "uses": 1, "flat_share": 0, "simple_share": 0}
+    planted = {
+        "scenes": [],
+        "scenes_per_camera": 0,
+        "uses": 1,
+        "flat_share": 0,
+        "simple_share": 0,
+        "phone_share": 0,
+    }
     common = {"seed": 0, "split_seed": 0, "limit_photos": 2, "validation_photos": 1}
     sizes = {"batch_size": 4, "patch": 32, "captures": 8, "validation_side": 128}
     data = TeacherData(study, "universal", 1, **planted, **common, **sizes)

@@ -6,11 +6,11 @@ import numpy as np
 from PIL import Image
 
 from spn.datasets.edits.operations import scale
-from spn.datasets.simulator.compression import through_h264, through_jpeg
+from spn.datasets.simulator.burst import expose_burst
+from spn.datasets.simulator.compression import through_jpeg, through_video_codec
 from spn.datasets.simulator.firmware import drifted
 from spn.datasets.simulator.pipeline import Pipeline
 from spn.datasets.simulator.processing import develop
-from spn.datasets.simulator.sensor import expose
 
 
 class Capture(NamedTuple):
@@ -27,9 +27,10 @@ def capture(
     pattern: np.ndarray | None = None,
 ) -> Capture:
     """`photograph`, with the evidence."""
-    linear, evidence = expose(scene, pattern, pipeline, rng)
+    linear, evidence = expose_burst(scene, pattern, pipeline, rng)
     planted = _rescaled(_zoomed(evidence(), pipeline), pipeline)
-    return Capture(_finish(linear, pipeline), planted)
+    # Shrinking averages the noise away. The pattern shrinks alike, so the evidence keeps its scale.
+    return Capture(_finish(linear, pipeline), planted / min(pipeline.scale, 1))
 
 
 def photograph(
@@ -46,7 +47,7 @@ def photograph(
     The sensor's picture is warped by up to `drift` pixels. The (H, W) grey levels of `firmware`
     are added after that and after denoising, so they neither move nor fade.
     """
-    linear = expose(scene, pattern, pipeline, rng)[0]
+    linear = expose_burst(scene, pattern, pipeline, rng)[0]
     return _finish(drifted(linear, drift, rng) if drift else linear, pipeline, firmware)
 
 
@@ -58,10 +59,12 @@ def _finish(
         pixels = through_jpeg(
             pixels, pipeline.quality, tilt=pipeline.table_tilt, subsampling=pipeline.subsampling
         )
+    if pipeline.heic_qp:
+        pixels = through_video_codec(pixels, "hevc", pipeline.heic_qp)
     pixels = _rescaled(pixels, pipeline)
     if pipeline.second_quality:
         pixels = through_jpeg(pixels, pipeline.second_quality)
-    return through_h264(pixels, pipeline.video_qp) if pipeline.video_qp else pixels
+    return through_video_codec(pixels, "h264", pipeline.video_qp) if pipeline.video_qp else pixels
 
 
 def _zoomed(plane: np.ndarray, pipeline: Pipeline) -> np.ndarray:

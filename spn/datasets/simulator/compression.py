@@ -7,6 +7,11 @@ import av
 import numpy as np
 from PIL import Image
 
+ENCODERS = {
+    "h264": ("libx264", {"preset": "veryfast"}),
+    "hevc": ("libx265", {"preset": "superfast", "x265-params": "log-level=none:pools=none"}),
+}
+
 
 def through_jpeg(
     pixels: np.ndarray, quality: int, *, tilt: float = 1.0, subsampling: int = 2
@@ -28,14 +33,17 @@ def _standard_tables(quality: int) -> list[np.ndarray]:
     return [np.array(table) for table in Image.open(buffer).quantization.values()]  # type: ignore[attr-defined]
 
 
-def through_h264(pixels: np.ndarray, qp: int) -> np.ndarray:
-    """Encode and decode one I-frame with even sides."""
-    encoder = av.CodecContext.create("libx264", "w")
+def through_video_codec(pixels: np.ndarray, codec: str, qp: int) -> np.ndarray:
+    """Encode and decode one I-frame with even sides, as "h264" or as "hevc", which HEIC holds."""
+    library, options = ENCODERS[codec]
+    encoder = av.CodecContext.create(library, "w")
+    assert isinstance(encoder, av.VideoCodecContext)
     encoder.height, encoder.width = pixels.shape[:2]
     encoder.pix_fmt, encoder.thread_count = "yuv420p", 1
-    encoder.options = {"qp": str(qp), "preset": "veryfast"}
+    encoder.options = {"qp": str(qp), **options}
     frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format="rgb24")
     packets = [*encoder.encode(frame), *encoder.encode(None), None]
-    decoder = av.CodecContext.create("h264", "r")
+    decoder = av.CodecContext.create(codec, "r")
+    assert isinstance(decoder, av.VideoCodecContext)
     (decoded,) = (frame for packet in packets for frame in decoder.decode(packet))
     return decoded.to_ndarray(format="rgb24")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from spn.datasets.devices import Study
-from spn.datasets.simulator import Capture, capture, random_pipeline
+from spn.datasets.simulator import Capture, capture, random_phone, random_pipeline
 from spn.datasets.simulator.scenes import bundled_scenes, random_flat_field, random_view, read_scene
 from spn.datasets.splits import Split
 from spn.media.files import list_visible_photos
@@ -37,6 +37,7 @@ class PlantedData(ExtractorData):
         uses: Patches cut from each capture, each turned at random.
         flat_share: Share of the captures that are flat fields.
         simple_share: Share of the cameras that have no mosaic or processing.
+        phone_share: Share of the cameras that are recent phones.
         **common: As for `ExtractorData`.
     """
 
@@ -51,11 +52,13 @@ class PlantedData(ExtractorData):
         uses: int,
         flat_share: float,
         simple_share: float,
+        phone_share: float,
         **common: Any,
     ) -> None:
         super().__init__(study, **common)
         self.batch_size, self.patch, self.captures, self.uses = batch_size, patch, captures, uses
         self.flat_share, self.simple_share = flat_share, simple_share
+        self.phone_share = phone_share
         self.scenes = gather_scenes(scenes, self.splits, scenes_per_camera)
 
     def train_dataloader(self) -> Batches:
@@ -65,7 +68,10 @@ class PlantedData(ExtractorData):
         return self.in_batches(samples, self.batch_size, rng)
 
     def _capture(self, rng: np.random.Generator) -> Capture:
-        pipeline = random_pipeline(rng, simple_share=self.simple_share)
+        if rng.random() < self.phone_share:
+            pipeline = random_phone(rng)
+        else:
+            pipeline = random_pipeline(rng, simple_share=self.simple_share)
         kept = self.patch + SLACK
         side = int(kept / min(pipeline.scale, 1)) // 2 * 2 + MCU
         if rng.random() < self.flat_share:
