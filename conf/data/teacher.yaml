@@ -1,4 +1,4 @@
-# For task=distillation: simulated captures and the cameras' photos, with a teacher's residuals.
+# Simulated captures and the cameras' photos, with a teacher's residuals.
 defaults:
   - planted
   - _self_
@@ -6,5 +6,6 @@ defaults:
 _target_: spn.training.distillation.lessons.TeacherData
 teacher: universal
 windows_per_photo: 8
+planted_weight: 0.0
 batch_size: 8
 patch: 96

@@ -27,34 +27,59 @@ class TeacherData(PlantedData):
     Args:
         teacher: `universal`, a weights file or a run folder.
         windows_per_photo: Random windows that are cut from each training photo.
-        **planted: As for `PlantedData`. The captures are made once, not in every epoch.
+        planted_weight: Weight of the planted noise in the target of a simulated phone, beside the
+            teacher's output. It teaches what a teacher that knows no phones cannot.
+        **planted: As for `PlantedData`.
     """
 
-    def __init__(self, study: Study, teacher: str, windows_per_photo: int, **planted: Any) -> None:
+    def __init__(
+        self,
+        study: Study,
+        teacher: str,
+        windows_per_photo: int,
+        planted_weight: float,
+        **planted: Any,
+    ) -> None:
         super().__init__(study, **planted)
         self.teacher: NetworkExtractor = network_extractor(teacher)
-        self.windows_per_photo = windows_per_photo
+        self.windows_per_photo, self.planted_weight = windows_per_photo, planted_weight
 
     def seen(self) -> set[str]:
         return super().seen() | photos_seen({"teacher": self.teacher})
 
     @cached_property
     def pieces(self) -> list[Sample]:
-        """Squares of pixels, and the teacher's output for each."""
-        rng, weights = np.random.default_rng(self.seed), self.teacher.weights
-        teach = TiledNetwork(weights.build(), reduced_precision=weights.reduced_precision)
+        """One fixed set of captures and all real pieces, for `draw`."""
+        return super()._pool(np.random.default_rng(self.seed)) + self._real_pieces
+
+    def _pool(self, rng: np.random.Generator) -> list[Sample]:
+        """Fresh captures, and as many of the real pieces."""
+        chosen = rng.permutation(len(self._real_pieces))[: self.captures]
+        return super()._pool(rng) + [self._real_pieces[number] for number in chosen]
+
+    def _capture(self, rng: np.random.Generator, is_phone: bool) -> Sample:
+        pixels, planted = super()._capture(rng, is_phone)
+        taught = self._teach(pixels)
+        target = taught + is_phone * self.planted_weight * (planted - taught)
+        return pixels, target.astype(np.float16)
+
+    @cached_property
+    def _teach(self) -> TiledNetwork:
+        weights = self.teacher.weights
+        return TiledNetwork(weights.build(), reduced_precision=weights.reduced_precision)
+
+    @cached_property
+    def _real_pieces(self) -> list[Sample]:
         return [
             (pixels[piece].copy(), residual[piece].astype(np.float16))
-            for pixels in self._pictures(rng)
-            for residual in [teach(pixels)]
+            for pixels in self._windows(np.random.default_rng([self.seed, 1]))
+            for residual in [self._teach(pixels)]
             for piece in tiles(pixels.shape, self.patch + SLACK)
         ]
 
-    def _pictures(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        for _ in range(self.captures):
-            yield self._capture(rng).pixels
+    def _windows(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
         side = WINDOW_PIECES * (self.patch + SLACK)
-        for shot in (shot for split in self.splits for shot in split.training):
+        for shot in (shot for split in self.splits for shot in split.fingerprint + split.training):
             photo = read_pixels(shot.image)
             # The teacher expects JPEG's grid to start at the corner.
             places = [max(length - side, 0) // MCU + 1 for length in photo.shape[:2]]

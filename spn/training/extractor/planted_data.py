@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from spn.datasets.devices import Study
-from spn.datasets.simulator import Capture, capture, random_phone, random_pipeline
+from spn.datasets.simulator import capture, random_phone, random_pipeline
 from spn.datasets.simulator.scenes import bundled_scenes, random_flat_field, random_view, read_scene
 from spn.datasets.splits import Split
 from spn.media.files import list_visible_photos
@@ -63,15 +63,16 @@ class PlantedData(ExtractorData):
 
     def train_dataloader(self) -> Batches:
         rng = self.epoch_rng()
-        pool = [self._capture(rng) for _ in range(self.captures)]
-        samples = [self._view(taken, rng) for taken in pool for _ in range(self.uses)]
+        samples = [self._view(taken, rng) for taken in self._pool(rng) for _ in range(self.uses)]
         return self.in_batches(samples, self.batch_size, rng)
 
-    def _capture(self, rng: np.random.Generator) -> Capture:
-        if rng.random() < self.phone_share:
-            pipeline = random_phone(rng)
-        else:
-            pipeline = random_pipeline(rng, simple_share=self.simple_share)
+    def _pool(self, rng: np.random.Generator) -> list[Sample]:
+        """The pixels and targets from which one epoch's patches are cut."""
+        return [self._capture(rng, rng.random() < self.phone_share) for _ in range(self.captures)]
+
+    def _capture(self, rng: np.random.Generator, is_phone: bool) -> Sample:
+        simple_share = self.simple_share
+        pipeline = random_phone(rng) if is_phone else random_pipeline(rng, simple_share=simple_share)
         kept = self.patch + SLACK
         side = int(kept / min(pipeline.scale, 1)) // 2 * 2 + MCU
         if rng.random() < self.flat_share:
@@ -79,9 +80,9 @@ class PlantedData(ExtractorData):
         else:
             scene = random_view(self.scenes, (side, side), rng)
         pixels, evidence = capture(scene, pipeline, rng)
-        return Capture(pixels[:kept, :kept].copy(), evidence[:kept, :kept].astype(np.float16))
+        return pixels[:kept, :kept].copy(), evidence[:kept, :kept].astype(np.float16)
 
-    def _view(self, taken: Capture, rng: np.random.Generator) -> Sample:
+    def _view(self, taken: Sample, rng: np.random.Generator) -> Sample:
         row, column, turn = rng.integers([SLACK // MCU + 1] * 2 + [8]).tolist()
         parts = (plane[row * MCU :, column * MCU :][: self.patch, : self.patch] for plane in taken)
         pixels, evidence = (np.rot90(part[::-1] if turn > 3 else part, turn) for part in parts)

@@ -1,0 +1,2 @@
+_target_: spn.training.extractor.losses.damped_mse
+_partial_: true
