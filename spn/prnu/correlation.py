@@ -21,21 +21,33 @@ def correlation(first: np.ndarray, second: np.ndarray) -> float:
 
 def surface(residual: np.ndarray, fingerprint: np.ndarray) -> np.ndarray:
     """C(s) = sum residual(p) fingerprint(p + s), circular, for two planes less their means."""
+    return invert_spectrum(_cross_spectrum(residual, fingerprint), fingerprint.shape[1])
+
+
+def _cross_spectrum(residual: np.ndarray, fingerprint: np.ndarray) -> np.ndarray:
     workers = thread_count(fingerprint.size)
     spectrum = scipy.fft.rfft2(residual, workers=workers)
     np.conjugate(spectrum, out=spectrum)
     spectrum *= scipy.fft.rfft2(fingerprint, workers=workers)
     spectrum[0, 0] = 0
-    return invert_spectrum(spectrum, fingerprint.shape[1])
+    return spectrum
 
 
 def pce(residual: np.ndarray, fingerprint: np.ndarray) -> float:
     """Peak-to-correlation energy: the signed square of C(0) over the rest's mean square."""
-    plane = surface(residual, fingerprint)
-    peak, around = float(plane[0, 0]), np.arange(-PEAK_REACH, PEAK_REACH + 1)
-    plane[np.ix_(around % plane.shape[0], around % plane.shape[1])] = 0
-    energy = inner(plane, plane) / (plane.size - len(around) ** 2)
-    return peak * abs(peak) / energy if energy else 0.0
+    (height, width), around = fingerprint.shape, np.arange(-PEAK_REACH, PEAK_REACH + 1)
+    spectrum = _cross_spectrum(residual, fingerprint)
+    # The cells round the peak and the energy of all cells follow without an inverse FFT. Each
+    # column of the half spectrum stands for two, but for those that are their own mirror image.
+    columns = np.arange(spectrum.shape[1])
+    counts = np.where(2 * columns % width, 2, 1)
+    down = np.exp(2j * np.pi * np.outer(around, np.arange(height)) / height).astype(np.complex64)
+    across = np.exp(2j * np.pi * np.outer(columns, around) / width) * counts[:, None]
+    near = (down @ spectrum @ across).real / fingerprint.size
+    parts, own_mirrors = spectrum.view(spectrum.real.dtype), np.abs(spectrum[:, counts == 1])
+    total = (2 * inner(parts, parts) - inner(own_mirrors, own_mirrors)) / fingerprint.size
+    peak, energy = float(near[PEAK_REACH, PEAK_REACH]), total - float(np.sum(near**2))
+    return peak * abs(peak) * (fingerprint.size - near.size) / energy if energy > 0 else 0.0
 
 
 def block_score(residual: np.ndarray, fingerprint: np.ndarray, side: int = BLOCK) -> float:

@@ -122,11 +122,18 @@ class Transform:
 
         On the finer one, neighbouring pixels would repeat each other and inflate any score.
         """
+        probe = self.probe_part(residual, fingerprint.shape)
+        return probe, self.sensor_part(fingerprint, residual.shape)
+
+    def probe_part(self, residual: np.ndarray, sensor: Shape) -> np.ndarray:
+        """The first plane of `overlap`."""
+        return self.onto_sensor(residual, sensor)[0] if self.scale > 1 else self.turn(residual)
+
+    def sensor_part(self, fingerprint: np.ndarray, probe: Shape) -> np.ndarray:
+        """The second plane of `overlap`."""
         if self.scale > 1:
-            placed, box = self.onto_sensor(residual, fingerprint.shape)
-            return placed, fingerprint[box]
-        turned = self.turn(residual)
-        return turned, resample(fingerprint, self.matrix, turned.shape)
+            return fingerprint[self.covered(probe, fingerprint.shape)]
+        return resample(fingerprint, self.matrix, self.turned_shape(probe))
 
     def onto_sensor(self, plane: np.ndarray, sensor: Shape) -> tuple[np.ndarray, Box]:
         """A probe plane on the sensor's grid, and the box of the sensor that it fills."""
@@ -155,12 +162,16 @@ def translation(x: float, y: float) -> np.ndarray:
 
 
 def resample(plane: np.ndarray, matrix: np.ndarray, shape: Shape) -> np.ndarray:
-    """The float32 plane of `shape` whose point p is `plane` at `matrix` p; 0 beyond its edges."""
+    """The plane of `shape` whose point p is `plane` at `matrix` p; 0 beyond its edges.
+
+    It is float32, unless it is merely a part of `plane`.
+    """
     left, top = round(matrix[0, 2]), round(matrix[1, 2])
     if min(left, top) >= 0 and np.array_equal(matrix, translation(left, top)):
         part = plane[top : top + shape[0], left : left + shape[1]]
         if part.shape[:2] == shape[:2]:
             return part
+    plane = plane.astype(np.float32, copy=False)
     across, down = np.linalg.norm(matrix[:2, :2], axis=1)
     if max(across, down) > 1.02:
         plane = cv2.sepFilter2D(plane, -1, _low_pass(across), _low_pass(down))
@@ -169,6 +180,7 @@ def resample(plane: np.ndarray, matrix: np.ndarray, shape: Shape) -> np.ndarray:
 
 def shrink(plane: np.ndarray, factor: float) -> np.ndarray:
     """`resample` to `factor` times the size, with the top left corner in place."""
+    plane = plane.astype(np.float32, copy=False)
     if factor < 0.3:  # Halving first is as good, and spares a long filter on every pixel.
         even = plane[: len(plane) // 2 * 2, : plane.shape[1] // 2 * 2]
         halved = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
@@ -179,6 +191,10 @@ def shrink(plane: np.ndarray, factor: float) -> np.ndarray:
 
 def warp(plane: np.ndarray, matrix: np.ndarray, shape: Shape, interpolation: int) -> np.ndarray:
     """`resample` without the filter against aliasing."""
+    across, down = np.diag(matrix)[:2].tolist()
+    is_whole = tuple(shape[:2]) == (round(len(plane) / down), round(plane.shape[1] / across))
+    if is_whole and np.array_equal(matrix, np.diag([across, down, 1])):  # Five times as fast.
+        return cv2.resize(plane, None, fx=1 / across, fy=1 / down, interpolation=interpolation)
     by_centres = translation(-0.5, -0.5) @ matrix @ translation(0.5, 0.5)
     flags = interpolation | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(plane, by_centres[:2], (shape[1], shape[0]), flags=flags)

@@ -5,6 +5,7 @@ A tile never chooses its own shift. It takes the shifts that its neighbours favo
 its probability, so the search costs a wrong camera nothing and needs no count of hypotheses.
 """
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 from spn.parallel import in_threads
+from spn.prnu.correlation import normalised_sum
 
 WINDOW, REACH = 128, 12  # The side of a tile's FFT, and the largest shift, in pixels.
 TILE, SHIFTS = WINDOW - 2 * REACH, 2 * REACH + 1
@@ -75,17 +77,26 @@ class LocalSearch:
         total, variance = self._surfaces[..., SHIFTS**2 // 2].sum(), self._variances.sum()
         return float(total / np.sqrt(variance)) if variance else 0.0
 
+    @property
+    def tile_score(self) -> float:
+        """A cheap preview of the block score under `for_scoring`, with whole tiles as blocks."""
+        return normalised_sum(np.einsum("ijk,ijk->ij", self._in_turns, self._surfaces))
+
     def for_scoring(self) -> Warp:
         """The warp under which a wrong camera's score still has unit variance.
 
         Tiles take turns, and each hears only from those of earlier turns. Their products then form
         a martingale. A tile counts less where its neighbours show no pattern at any shift.
         """
+        return Warp(_blurred(self._in_turns.reshape(*self._variances.shape, SHIFTS, SHIFTS)))
+
+    @functools.cached_property
+    def _in_turns(self) -> np.ndarray:
         rows, columns = np.indices(self._variances.shape) % len(TURNS)
         turns, weights = TURNS[rows, columns], np.empty_like(self._surfaces)
         for turn in np.unique(turns):
             weights[turns == turn] = self._posterior(turns < turn, turns == turn, absent=1)
-        return Warp(_blurred(weights.reshape(*turns.shape, SHIFTS, SHIFTS)))
+        return weights
 
     def for_placing(self) -> Warp:
         """The best guess, for a photo known to be from this camera. Each tile hears all others."""
@@ -134,7 +145,7 @@ def _surfaces(residual: np.ndarray, fingerprint: np.ndarray) -> np.ndarray:
 
     def correlate(row: int) -> np.ndarray:
         spectra = _spectra(tiles[row]).conj()
-        spectra *= scipy.fft.rfft2(windows[row])
+        spectra *= scipy.fft.rfft2(windows[row].astype(np.float32, copy=False))
         near_rows = scipy.fft.ifft(spectra, axis=1, overwrite_x=True)[:, :SHIFTS]
         return scipy.fft.irfft(near_rows, WINDOW)[..., :SHIFTS].copy()
 

@@ -11,6 +11,10 @@ from spn.search.geometry import Shape, Transform
 from spn.search.local import LocalSearch, Warp, has_room
 from spn.search.steps import Alignment, Step, best_of, overlap_pixels, whole_frames
 
+LOCAL_BUDGET = 300e6  # Sensor pixels. Phones depend on this step, so 20 of them take it singly.
+LIKELIEST = 4  # Parts of a photo usually lie in place, so its camera ranks high before this step.
+HINT = 2.0  # With a lower score over whole tiles, the score over blocks cannot be a trace.
+
 
 def unmirrored_frames(probe: Shape, sensor: Shape) -> list[Transform]:
     """The ways in which a camera or a messenger lays the whole frame on the sensor."""
@@ -23,17 +27,28 @@ def local_steps(probe: Shape, sensor: Shape) -> list[Step]:
     """The whole frame, with each part of it free to move by a few pixels."""
     transforms = unmirrored_frames(probe, sensor)
     is_large = has_room(probe) and has_room(sensor)
-    return [partial(_try_locally, transforms)] if transforms and is_large else []
+    step = Step(partial(_try_locally, transforms), LOCAL_BUDGET, alone=LIKELIEST)
+    return [step] if transforms and is_large else []
 
 
 def measure_locally(
-    residual: np.ndarray, fingerprint: np.ndarray, transform: Transform, placements: float
+    residual: np.ndarray,
+    fingerprint: np.ndarray,
+    transform: Transform,
+    placements: float,
+    least: float = -math.inf,
 ) -> Alignment | None:
-    """`measure`, under the best local warp. None if the overlap is too small for one."""
+    """`measure`, under the best local warp.
+
+    Returns None if the overlap is too small for a warp, or its `tile_score` is under `least`.
+    """
     probe, sensor = transform.overlap(residual, fingerprint)
     if not has_room(probe.shape):
         return None
-    warp = LocalSearch(probe, sensor).for_scoring()
+    search = LocalSearch(probe, sensor)
+    if search.tile_score < least:
+        return None
+    warp = search.for_scoring()
     score = block_score(warp.apply(probe), sensor, WIDE_BLOCK)
     pixels = overlap_pixels(residual.shape, fingerprint.shape, transform)
     return Alignment(transform, score, pixels, placements, warp)
@@ -85,6 +100,8 @@ def _try_locally(
     transforms: Sequence[Transform], residual: np.ndarray, fingerprints: Sequence[np.ndarray]
 ) -> list[Alignment | None]:
     return [
-        best_of(measure_locally(residual, fingerprint, t, len(transforms)) for t in transforms)
+        best_of(
+            measure_locally(residual, fingerprint, t, len(transforms), HINT) for t in transforms
+        )
         for fingerprint in fingerprints
     ]

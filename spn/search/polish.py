@@ -12,11 +12,13 @@ import numba
 import numpy as np
 
 from spn.parallel import over_rows
-from spn.search.geometry import Transform
+from spn.prnu.correlation import block_score
+from spn.search.geometry import Transform, shrink
 
 TILES = 8  # Along each side.
 FINENESS = 4  # Shifts tried within one pixel.
 LOBES = 3
+MOST_PREVIEW = 0.75
 
 
 def corrections(resolution: float, *, tilted: bool, stretched: bool = False) -> int:
@@ -39,7 +41,8 @@ def polish(
     If `tilted`, the tilt is corrected too. If `stretched`, each axis gets a scale of its own.
     """
     leeway = _leeway(resolution)
-    probe, sensor = map(np.ascontiguousarray, transform.overlap(residual, fingerprint))
+    planes = transform.overlap(residual, fingerprint)
+    probe, sensor = (np.ascontiguousarray(plane, np.float32) for plane in planes)
     reach = (2 + tilted) * leeway
     if min(probe.shape) < 2 * reach + TILES:
         return transform
@@ -76,6 +79,24 @@ def polish(
         tilt=transform.tilt + math.degrees(angle),
     )
     return corrected.centred_on(transform.centre(residual.shape) + shift, residual.shape)
+
+
+def preview(
+    residual: np.ndarray,
+    fingerprint: np.ndarray,
+    transform: Transform,
+    resolution: float,
+    **freedom: bool,
+) -> float:
+    """The block score after `polish` at twice the sweep's resolution, which costs far less.
+
+    It is infinite if that resolution is too near the full one to save anything.
+    """
+    if (factor := 2 * resolution) > MOST_PREVIEW:
+        return math.inf
+    probe, sensor = shrink(residual, factor), shrink(fingerprint, factor)
+    coarse = transform.centred_on(factor * transform.centre(residual.shape), probe.shape)
+    return block_score(*polish(probe, sensor, coarse, 0.5, **freedom).overlap(probe, sensor))
 
 
 def _leeway(resolution: float) -> int:

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from spn.parallel import in_threads
 from spn.prnu.correlation import block_score
 from spn.search.geometry import TURNS, Shape, Transform
 from spn.search.local import Warp
-from spn.search.polish import corrections, polish
+from spn.search.polish import corrections, polish, preview
 from spn.search.sweep import Lead, Sweep, scan
 from spn.search.tilt import TiltSearch
 from spn.search.zoom import ZoomSearch
@@ -28,6 +28,8 @@ MOST_TRIM = 0.16  # Share of the width and of the height.
 TRIM_WORK_PER_PIXEL = 30  # Small, because every photo that matches nothing pays it.
 SPECTRA_CELLS = 50_000_000  # Held at once, when cameras share a sweep.
 LEADS = 2
+# Sensor pixels. Each budget takes a few seconds, and is shared by all cameras in the question.
+POLAR_BUDGET, SWEEP_BUDGET = 65e6, 26e6
 UPRIGHT, SIDEWAYS = TURNS[::2], TURNS[1::2]
 
 
@@ -44,12 +46,30 @@ class Alignment(NamedTuple):
     warp: Warp | None = None
 
 
-# From a residual and fingerprints of one size, to each one's best placement if it has any.
-Step = Callable[[np.ndarray, Sequence[np.ndarray]], list[Alignment | None]]
+Attempt = Callable[[np.ndarray, Sequence[np.ndarray]], list[Alignment | None]]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One kind of placement, tried against several fingerprints of one size.
+
+    Attributes:
+        run: From a residual and the fingerprints, to each one's best placement if it has any.
+            A fingerprint may have any scale, and may be integers.
+        budget: The sensor pixels, summed over all cameras, that `auto` spends on this step.
+        alone: How many of the best cameras so far take the step singly, whatever the budget.
+        cheaper: Gives a `run` that costs about a stated share of the work, if there is one.
+    """
+
+    run: Attempt
+    budget: float = math.inf
+    alone: int = 0
+    cheaper: Callable[[float], Attempt] | None = None
 
 
 def stored_grid_steps(probe: Shape, sensor: Shape) -> list[Step]:
-    return [partial(_try_each, TURNS[:1])] if probe == sensor else []
+    """The probe as it is stored, if it has the sensor's shape."""
+    return [Step(partial(_try_each, TURNS[:1]))] if probe == sensor else []
 
 
 def whole_frames(probe: Shape, sensor: Shape) -> list[Transform]:
@@ -67,28 +87,28 @@ def whole_frames(probe: Shape, sensor: Shape) -> list[Transform]:
 def whole_frame_steps(probe: Shape, sensor: Shape) -> list[Step]:
     """The stored grid, then the other `whole_frames`."""
     others = [transform for transform in whole_frames(probe, sensor) if transform != TURNS[0]]
-    return stored_grid_steps(probe, sensor) + [partial(_try_each, others)] * bool(others)
+    return stored_grid_steps(probe, sensor) + [Step(partial(_try_each, others))] * bool(others)
 
 
 def zoom_steps(probe: Shape, sensor: Shape) -> list[Step]:
     """Centred digital zoom, which keeps the sensor's size."""
     turns = [turn for turn in TURNS if turn.turned_shape(probe) == sensor]
-    return [partial(_try_zoom, turns, fineness) for fineness in (1, 0.5) if turns]
+    return [Step(partial(_try_zoom, turns, f), POLAR_BUDGET) for f in (1, 0.5) if turns]
 
 
 def edit_steps(probe: Shape, sensor: Shape) -> list[Step]:
     """A straightened photo; then, at the sensor's size, one shifted, or trimmed and enlarged."""
     scale = min(least_scale(probe, sensor, turn) for turn in TURNS)
     turns = tuple(turn for turn in TURNS if least_scale(probe, sensor, turn) == scale)
-    steps: list[Step] = [partial(_try_tilt, turns, scale)]
+    steps = [Step(partial(_try_tilt, turns, scale), POLAR_BUDGET)]
     if sorted(probe) != sorted(sensor):
         return steps
     shifted = Sweep(probe, sensor, turns, (1, 1), overhang=MOST_SHIFT)
     trimmed = Sweep(probe, sensor, turns, (1, 1 / (1 - MOST_TRIM)), overhang=2, stretched=True)
     return [
         *steps,
-        partial(try_sweep, shifted.within(SINGLE_SCALE_WORK, 0.2, 1)),
-        partial(try_sweep, trimmed.within(TRIM_WORK_PER_PIXEL * math.prod(sensor), 0.1, 0.6)),
+        _sweep_step(shifted, SINGLE_SCALE_WORK, 0.2, 1),
+        _sweep_step(trimmed, TRIM_WORK_PER_PIXEL * math.prod(sensor), 0.1, 0.6),
     ]
 
 
@@ -104,8 +124,7 @@ def crop_steps(probe: Shape, sensor: Shape) -> list[Step]:
         if abs(across / down - 1) * min(probe) > 1:
             scales = sorted({down, across} - {1}, reverse=True)
             fits += [Sweep(probe, sensor, turns, (scale, scale)) for scale in scales]
-    sweeps = (sweep.within(SINGLE_SCALE_WORK, 0.2, 1) for sweep in crops + fits)
-    return [partial(try_sweep, sweep) for sweep in sweeps]
+    return [_sweep_step(sweep, SINGLE_SCALE_WORK, 0.2, 1) for sweep in crops + fits]
 
 
 def any_scale_steps(probe: Shape, sensor: Shape) -> list[Step]:
@@ -117,7 +136,17 @@ def any_scale_steps(probe: Shape, sensor: Shape) -> list[Step]:
     ]
     sweeps.sort(key=lambda sweep: sweep.scale_range)
     work = WORK_PER_PIXEL * max(math.prod(sensor), 10**6) / max(len(sweeps), 1)
-    return [partial(try_sweep, sweep.within(work, 0.2, 0.8)) for sweep in sweeps]
+    return [_sweep_step(sweep, work, 0.2, 0.8) for sweep in sweeps]
+
+
+def _sweep_step(sweep: Sweep, work: float, least: float, most: float) -> Step:
+    """The sweep at the finest resolution, from `least` to `most`, that `work` pays for."""
+
+    def cheaper(share: float) -> Attempt:
+        # The work falls with up to the cube of the resolution.
+        return partial(try_sweep, sweep.within(share * work, least * share ** (1 / 3), most))
+
+    return Step(cheaper(1), SWEEP_BUDGET, cheaper=cheaper)
 
 
 def least_scale(probe: Shape, sensor: Shape, turn: Transform) -> float:
@@ -164,15 +193,22 @@ def try_sweep(
 def _try_each(
     transforms: Sequence[Transform], residual: np.ndarray, fingerprints: Sequence[np.ndarray]
 ) -> list[Alignment | None]:
-    def all_cameras(transform: Transform) -> list[Alignment]:
-        turned = np.ascontiguousarray(transform.turn(residual))  # Once for all cameras.
-        rest = replace(transform, mirrored=False, rotation=0)
-        found = (
-            measure(turned, fingerprint, rest, len(transforms)) for fingerprint in fingerprints
+    sensor, found = fingerprints[0].shape, []
+    # Each side is resampled once: the probe for all cameras, and a fingerprint for all turns.
+    for _, group in groupby(transforms, lambda transform: (transform.scale, transform.stretch)):
+        parts = {t: np.ascontiguousarray(t.probe_part(residual, sensor)) for t in group}
+        first = next(iter(parts))
+        pixels = overlap_pixels(residual.shape, sensor, first)
+        found.append(
+            [
+                best_of(
+                    Alignment(transform, block_score(part, under), pixels, len(transforms))
+                    for transform, part in parts.items()
+                )
+                for under in (first.sensor_part(each, residual.shape) for each in fingerprints)
+            ]
         )
-        return [alignment._replace(transform=transform) for alignment in found]
-
-    return [best_of(own) for own in zip(*map(all_cameras, transforms), strict=True)]
+    return [best_of(own) for own in zip(*found, strict=True)]
 
 
 def _try_zoom(
@@ -223,6 +259,9 @@ def _follow(
     chance = math.sqrt(2 * math.log(2 * search.placements))
     found = []
     for lead in _distinct([lead for lead in leads if lead.height > chance], residual.shape):
+        # A true peak grows with the resolution, and one of chance fades. Most end here, cheaply.
+        if preview(residual, fingerprint, lead.transform, search.resolution, **freedom) < chance:
+            continue
         placed = polish(residual, fingerprint, lead.transform, search.resolution, **freedom)
         found.append(measure(residual, fingerprint, placed, placements))
         if found[-1].score > 2 * chance:  # No other peak could be better.

@@ -19,7 +19,7 @@ BICUBIC = Image.Resampling.BICUBIC
 def search(image, turn, step, sensors=(SENSOR,)):
     plane = turn.unturn(np.asarray(image))
     probe = plane + np.random.default_rng(1).normal(0, 4, plane.shape).astype(np.float32)
-    return edit_steps(probe.shape, sensors[0].shape)[step](probe, sensors)
+    return edit_steps(probe.shape, sensors[0].shape)[step].run(probe, sensors)
 
 
 def straightened(image, angle, ending):
@@ -87,7 +87,7 @@ def test_wrong_cameras_score_no_more_than_the_placements_allow(step):
 @pytest.mark.parametrize("sensor", [(64, 64), (64, 3000), (300, 400)])
 def test_odd_shapes_and_blank_planes_are_searched_without_a_find(shape, sensor):
     for step in edit_steps(shape, sensor):
-        (found,) = step(np.zeros(shape, np.float32), [np.zeros(sensor, np.float32)])
+        (found,) = step.run(np.zeros(shape, np.float32), [np.zeros(sensor, np.float32)])
         assert found is None or found.score == 0
 
 

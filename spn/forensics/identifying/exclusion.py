@@ -20,13 +20,18 @@ class Condition:
     def __init__(self, photo: Photo) -> None:
         self._photo = photo
 
-    def obstacle(self, camera: Camera, hypotheses: float, rate: float) -> Obstacle | None:
-        """Why the photo might fail to match on its own grid even if this camera took it."""
+    def obstacle(
+        self, camera: Camera, hypotheses: float, rate: float, kept: float = 1
+    ) -> Obstacle | None:
+        """Why the photo might fail to match on its own grid even if this camera took it.
+
+        `kept` is the share of the camera's score that the search would have seen.
+        """
         name = camera.name
         if any(finding.is_clip for finding in camera.used_findings):
             reason = f"{name} was enrolled from clips, which do not tell what a still shows."
             return Obstacle("enrolled_from_clips", reason)
-        if too_faint := self._too_faint(camera, hypotheses, rate):
+        if too_faint := self._too_faint(camera, hypotheses, rate, kept):
             return too_faint
         if camera.uniqueness == "shared" or camera.listed((self._photo.metadata,)):
             reason = (
@@ -40,12 +45,14 @@ class Condition:
             return Obstacle("not_searched", reason)
         return self._processing
 
-    def _too_faint(self, camera: Camera, hypotheses: float, rate: float) -> Obstacle | None:
+    def _too_faint(
+        self, camera: Camera, hypotheses: float, rate: float, kept: float
+    ) -> Obstacle | None:
         seen, calibration, name = self._visibility, camera.extractor.calibration, camera.name
         shares = {"dark": seen.dark, "saturated": seen.saturated, "smooth": seen.smooth}
         pixels, useless = math.prod(self._photo.shape), sum(shares.values())
         retention = min(calibration.retention, POLICY.retention)
-        least = retention * predicted_score(camera.strength, seen.weight, pixels)
+        least = kept * retention * predicted_score(camera.strength, seen.weight, pixels)
         would_match = least >= calibration.needed_score(rate, pixels, hypotheses)
         if useless < POLICY.most_useless and would_match:
             return None

@@ -72,7 +72,9 @@ class FingerprintProbe(Probe):
         if any(finding.is_clip for finding in own.used_findings + camera.used_findings):
             return Obstacle("enrolled_from_clips", f"{missing} one was enrolled from clips.")
         pixels = look.alignment.pixels
-        least = POLICY.retention * math.sqrt(own.quality * camera.quality * pixels)
+        least = POLICY.retention * math.sqrt(
+            own.quality * camera.quality * pixels * self.inquiry.effort
+        )
         calibration = camera.extractor.calibration
         if least < calibration.needed_score(self.inquiry.rate, pixels, look.hypotheses):
             return Obstacle("weak_fingerprint", f"{missing} they are too weak to be sure of one.")

@@ -1,5 +1,6 @@
 """Taking the steps of a search against several cameras, and counting all that was tried."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
@@ -9,6 +10,7 @@ import numpy as np
 
 from spn.forensics.cameras.camera import Camera
 from spn.forensics.decision import Evidence, Objection, Obstacle, decide, is_trace
+from spn.forensics.identifying.composites import Composites, Members, divide
 from spn.forensics.inputs import Progress
 from spn.forensics.policy import POLICY
 from spn.search.geometry import Shape
@@ -18,8 +20,6 @@ Search = Literal["auto", "none", "full"]
 Plan = Callable[[Shape, Shape], list[Step]]
 # From a camera, a placement and the score that it needs, to the objections against it.
 Challenge = Callable[[Camera, Alignment, float], tuple[Objection, ...]]
-
-CAMERAS_AT_ONCE = 16
 
 
 class Look(NamedTuple):
@@ -45,10 +45,14 @@ class Inquiry:
 
     Args:
         cameras: Those in question.
-        search: With `"full"`, a match does not end the search for the other cameras.
+        search: With `"full"`, every camera takes every step alone, even after another's match.
         rate: The false-alarm probability at which a camera matches.
         progress: Called with the comparisons done and planned in each round of steps.
         is_only_look: Whether there will be one look, which may then spend all of the rate.
+
+    Attributes:
+        effort: The least share of a step's full cost that each camera has had. Under `"auto"`,
+            many cameras share one budget.
     """
 
     def __init__(
@@ -63,6 +67,8 @@ class Inquiry:
         self.cameras, self.search, self.rate = cameras, search, rate
         self.best: dict[Camera, Look] = {}
         self.progress: Progress = progress or (lambda done, total: None)
+        self.effort = 1.0
+        self._pixels = sum(math.prod(camera.shape) for camera in cameras)
         self._is_only_look = is_only_look
         self._looks: Counter[Camera] = Counter()
 
@@ -115,18 +121,27 @@ class Inquiry:
         ]
         done, total = 0, sum(len(group) for steps in plans for _, group in steps)
         improved = []
+        composites = Composites()
         for steps in zip_longest(*plans):
             remaining = set(taking_part())
             for step, group in filter(None, steps):
-                group = [camera for camera in group if camera in remaining]
-                for start in range(0, len(group), CAMERAS_AT_ONCE):
-                    some = group[start : start + CAMERAS_AT_ONCE]
-                    found = step(residual_for(some[0]), [camera.fingerprint for camera in some])
-                    pairs = zip(some, found, strict=True)
-                    improved += [c for c, own in pairs if self.add(c, own, challenge)]
-                    done += len(some)
+                if not (group := [camera for camera in group if camera in remaining]):
+                    continue
+                share, divided = self._divide(step, group)
+                for camera, found in composites.take(step, residual_for(group[0]), divided, share):
+                    improved += [camera] * self.add(camera, found, challenge)
+                    done += 1
                     self.progress(done, total)
         return improved
+
+    def _divide(self, step: Step, group: list[Camera]) -> tuple[float, list[Members]]:
+        """Each camera's share of a step's full cost, and those that must take it together."""
+        share = 1.0 if self.search == "full" else min(step.budget / self._pixels, 1)
+        self.effort = min(self.effort, share)
+        if step.alone:
+            scores = {camera: look.alignment.score for camera, look in self.best.items()}
+            group = sorted(group, key=lambda camera: -scores.get(camera, 0))
+        return share, divide(group, share, step.alone)
 
     def add(
         self,

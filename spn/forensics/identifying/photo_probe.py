@@ -1,5 +1,6 @@
 """Searching a photo for the patterns of some cameras."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -17,6 +18,10 @@ from spn.search.placing import local_steps, unmirrored_frames
 from spn.search.steps import Alignment
 
 NOT_SEARCHED = "Perspective changes, and turns of over 5 degrees, were not searched."
+SHARED_EFFORT = (
+    "Among so many cameras, crops and edits are searched less finely; "
+    "ask about fewer, or use the full search."
+)
 
 
 class PhotoProbe(Probe):
@@ -63,8 +68,14 @@ class PhotoProbe(Probe):
                 )
                 return Obstacle("not_searched", reason)
             reason = f"{sizes}; no crop or scale shows the pattern, but resizing can erase it."
-            return Obstacle("other_size", f"{reason} {NOT_SEARCHED}")
-        obstacle = self._condition.obstacle(camera, look.hypotheses, self.inquiry.rate)
+            shared = f" {SHARED_EFFORT}" * (self.inquiry.effort < 1)
+            return Obstacle("other_size", f"{reason} {NOT_SEARCHED}{shared}")
+        question = camera, look.hypotheses, self.inquiry.rate
+        obstacle = self._condition.obstacle(*question)
+        # A composite of n cameras keeps 1 / sqrt(n) of the score, and a coarser sweep no less.
+        if not obstacle and self._condition.obstacle(*question, math.sqrt(self.inquiry.effort)):
+            reason = f"The pattern of {camera.name} was not found. {SHARED_EFFORT}"
+            return Obstacle("not_searched", reason)
         if obstacle or is_searched:
             return obstacle
         reason = f"The pattern of {camera.name} is not on the stored grid; no other was searched."
