@@ -71,10 +71,10 @@ class PlantedData(ExtractorData):
         return [self._capture(rng, rng.random() < self.phone_share) for _ in range(self.captures)]
 
     def _capture(self, rng: np.random.Generator, is_phone: bool) -> Sample:
-        simple_share = self.simple_share
-        pipeline = (
-            random_phone(rng) if is_phone else random_pipeline(rng, simple_share=simple_share)
-        )
+        if is_phone:
+            pipeline = random_phone(rng)
+        else:
+            pipeline = random_pipeline(rng, simple_share=self.simple_share)
         kept = self.patch + SLACK
         side = int(kept / min(pipeline.scale, 1)) // 2 * 2 + MCU
         if rng.random() < self.flat_share:

@@ -16,7 +16,7 @@ from torch.utils.data import Dataset
 from spn.datasets.crops import read_window
 from spn.datasets.edits.forgeries import random_window
 from spn.datasets.simulated import simulated_device
-from spn.datasets.simulator import random_pipeline
+from spn.datasets.simulator import random_phone, random_pipeline
 from spn.datasets.splits import Split
 from spn.forensics.cameras.enrolment import enroll_with
 from spn.forensics.extractors import NetworkExtractor
@@ -29,6 +29,7 @@ LEAST_SCORE = 7.0  # A photo that does not match its camera is never localized.
 FEATHERED_SHARE, HARD_SEAM_SHARE = 0.15, 0.8
 BLIND_SHARE = 0.05  # Of samples whose fingerprint has a blind spot.
 UNEVEN_SHARE = 0.4
+PHONE_SHARE = 0.4  # Of the simulated cameras.
 FINE = 4  # Masks are drawn this much finer than blocks, to give partly covered ones.
 
 # How often each thing is done to a photo. A control has a seam, but keeps the pattern.
@@ -86,7 +87,10 @@ def simulated_albums(
     photos: int,
 ) -> Iterator[Album]:
     rng = np.random.default_rng(seed)
-    pipeline = replace(random_pipeline(rng, simple_share=0.1), scale=1.0, shift=(0, 0))
+    drawn = (
+        random_phone(rng) if rng.random() < PHONE_SHARE else random_pipeline(rng, simple_share=0.1)
+    )
+    pipeline = replace(drawn, scale=1.0, shift=(0, 0))
     deviation = np.exp(rng.uniform(np.log(0.25), np.log(0.7))) / pipeline.snr
     device = simulated_device(
         "",
