@@ -10,5 +10,6 @@ calibration:
   side: 768
   photos: 6
 data:
+  phone_share: 0
   scenes_per_camera: 3
   validation_photos: 2

@@ -50,7 +50,7 @@ def test_a_student_learns_its_teacher_and_a_resumed_run_ends_alike(tmp_path):
     }
     common = {"seed": 0, "split_seed": 0, "limit_photos": 2, "validation_photos": 1}
     sizes = {"batch_size": 4, "patch": 32, "captures": 8, "validation_side": 128}
-    data = TeacherData(study, "universal", 1, **planted, **common, **sizes)
+    data = TeacherData(study, "universal", 1, 0.3, **planted, **common, **sizes)
     stages = [
         {"depth": 3, "width": 6, "patch": 24, "steps": 80, "rates": [0.03, 0.01]},
         {"depth": 4, "width": 8, "patch": 24, "steps": 10, "rates": [0.01, 0]},

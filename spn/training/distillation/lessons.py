@@ -5,9 +5,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
+from hashing.pixels import as_rgb8
 from spn.datasets.crops import tiles
 from spn.datasets.devices import Study
+from spn.datasets.edits.operations import scale
+from spn.datasets.simulator.compression import through_jpeg
 from spn.evaluation.methods import photos_seen
 from spn.forensics.extractors import NetworkExtractor
 from spn.media.images import read_pixels
@@ -19,6 +23,8 @@ from spn.training.extractor.pretrained import network_extractor
 
 # The teacher runs on windows of this many pieces a side, so that few pieces touch an edge.
 WINDOW_PIECES = 3
+# Some windows come from a copy of the photo as a messenger would send it.
+SENT_SHARE, SENT_SIDES, SENT_QUALITIES = 0.2, (1280, 2048), (70, 86)
 
 
 class TeacherData(PlantedData):
@@ -80,10 +86,15 @@ class TeacherData(PlantedData):
     def _windows(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
         side = WINDOW_PIECES * (self.patch + SLACK)
         for shot in (shot for split in self.splits for shot in split.fingerprint + split.training):
-            photo = read_pixels(shot.image)
-            # The teacher expects JPEG's grid to start at the corner.
-            places = [max(length - side, 0) // MCU + 1 for length in photo.shape[:2]]
-            for top, left in rng.integers(places, size=(self.windows_per_photo, 2)) * MCU:
+            original = read_pixels(shot.image)
+            factor = min(rng.uniform(*SENT_SIDES) / max(original.shape), 1)
+            shrunk = scale(as_rgb8(original), factor, Image.Resampling.LANCZOS)
+            sent = through_jpeg(shrunk, int(rng.integers(*SENT_QUALITIES)))
+            for is_sent in rng.random(self.windows_per_photo) < SENT_SHARE:
+                photo = sent if is_sent else original
+                # The teacher expects JPEG's grid to start at the corner.
+                places = [max(length - side, 0) // MCU + 1 for length in photo.shape[:2]]
+                top, left = rng.integers(places) * MCU
                 yield photo[top : top + side, left : left + side]
 
     def draw(self, count: int, side: int, rng: np.random.Generator) -> Batch:
