@@ -35,13 +35,15 @@ def over_rows(kernel: Callable[..., Result], shape: tuple[int, ...], *args: Any)
         return [kernel(*first, *args), *(future.result() for future in pending)]
 
 
-def read_ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`, with the next result computed on a thread while this one is used."""
-    with ThreadPoolExecutor(1) as pool:
+def read_ahead(
+    function: Callable[[Item], Result], items: Iterable[Item], ahead: int = 1
+) -> Iterator[Result]:
+    """Like `map`, with the next `ahead` results computed on threads while this one is used."""
+    with ThreadPoolExecutor(ahead) as pool:
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) > 1:
+            if len(pending) > ahead:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

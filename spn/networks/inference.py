@@ -1,16 +1,21 @@
 """Running a network over a photo of any size in bounded memory."""
 
+import functools
 import os
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise, product
 
 import numpy as np
 import torch
+from threadpoolctl import ThreadpoolController
 
 from spn.networks.base import Network, as_levels, best_device, has_fast_bfloat16
 from spn.networks.precision import exact_float32
 
 TILE = {"cpu": 768, "cuda": 2048}
+
+Span = tuple[slice, slice]
 
 
 class TiledNetwork:
@@ -39,21 +44,31 @@ class TiledNetwork:
     def __call__(self, pixels: np.ndarray) -> np.ndarray:
         """(H, W) or (H, W, 3) integer pixels to an (H, W) float32 residual."""
         residual = np.empty(pixels.shape[:2], np.float32)
-        with (
-            torch.inference_mode(),
-            exact_float32,
-            torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16),
-        ):
-            for (rows, wide_rows), (columns, wide_columns) in product(
-                *map(self._spans, residual.shape)
-            ):
-                output = self.network(self._as_batch(pixels[wide_rows, wide_columns]))[0]
-                top, left = rows.start - wide_rows.start, columns.start - wide_columns.start
-                kept = residual[rows, columns]
-                kept[:] = output[top : top + len(kept), left : left + kept.shape[1]].cpu().numpy()
+        tiles = list(product(*map(self._spans, residual.shape)))
+        threads = min(torch.get_num_threads(), len(tiles)) if self.device.type == "cpu" else 1
+        fill = functools.partial(self._fill, pixels, residual)
+        with exact_float32:
+            if threads == 1:
+                list(map(fill, tiles))
+            else:
+                # Threads that share a tile wait for each other after every layer, and OpenMP waits
+                # by spinning, which starves other processes. So each thread takes whole tiles.
+                with ThreadPoolExecutor(threads, initializer=_work_alone) as pool:
+                    list(pool.map(fill, tiles))
         return residual
 
-    def _spans(self, side: int) -> Iterator[tuple[slice, slice]]:
+    def _fill(self, pixels: np.ndarray, residual: np.ndarray, tile: tuple[Span, ...]) -> None:
+        (rows, wide_rows), (columns, wide_columns) = tile
+        with (
+            torch.inference_mode(),
+            torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16),
+        ):
+            output = self.network(self._as_batch(pixels[wide_rows, wide_columns]))[0]
+        top, left = rows.start - wide_rows.start, columns.start - wide_columns.start
+        kept = residual[rows, columns]
+        kept[:] = output[top : top + len(kept), left : left + kept.shape[1]].cpu().numpy()
+
+    def _spans(self, side: int) -> Iterator[Span]:
         """Even pieces of one side, each without and with the margin that is thrown away."""
         stride, margin = self.network.stride, self.network.margin
         count, steps = -(-side // self.tile), -(-side // stride)
@@ -66,3 +81,14 @@ class TiledNetwork:
         if np.any(missing):
             levels = np.pad(levels, [*missing, (0, 0)], "symmetric")
         return torch.from_numpy(levels).to(self.device)[None]
+
+
+def _work_alone() -> None:
+    """Keep this thread's layers on one core. `torch.set_num_threads` would affect other threads."""
+    torch.get_num_threads()  # PyTorch sets a thread's limit on first use, which would undo ours.
+    _openmp().limit(limits=1)
+
+
+@functools.cache
+def _openmp() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="openmp")

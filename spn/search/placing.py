@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from spn.parallel import in_threads
 from spn.prnu.correlation import BLOCK, WIDE_BLOCK, block_score
 from spn.search.geometry import Shape, Transform
 from spn.search.local import LocalSearch, Warp, has_room
@@ -99,9 +100,8 @@ def independent_side(alignment: Alignment) -> int:
 def _try_locally(
     transforms: Sequence[Transform], residual: np.ndarray, fingerprints: Sequence[np.ndarray]
 ) -> list[Alignment | None]:
-    return [
-        best_of(
-            measure_locally(residual, fingerprint, t, len(transforms), HINT) for t in transforms
-        )
-        for fingerprint in fingerprints
-    ]
+    def best(fingerprint: np.ndarray) -> Alignment | None:
+        planes = residual, fingerprint
+        return best_of(measure_locally(*planes, t, len(transforms), HINT) for t in transforms)
+
+    return in_threads(best, fingerprints, residual.size)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from spn.datasets import fingerprints
 from spn.datasets.devices import Device
-from spn.datasets.simulator import Pipeline, capture, random_pipeline
+from spn.datasets.simulator import Pipeline, capture, random_phone, random_pipeline
 from spn.datasets.simulator.scenes import bundled_scenes, random_flat_field, random_view
 from spn.datasets.splits import split_device, split_devices
 from spn.errors import MissingDataError
@@ -80,12 +80,11 @@ def test_racing_jobs_enroll_once(study, tmp_path, monkeypatch):
     assert all(np.array_equal(first.fingerprint, other.fingerprint) for other in others)
 
 
-@given(st.integers(0, 10**6))
-def test_any_drawn_camera_takes_a_photo(seed):
+@given(st.integers(0, 10**6), st.booleans())
+def test_any_drawn_camera_takes_a_photo(seed, is_phone):
     rng = np.random.default_rng(seed)
-    pixels, evidence = capture(
-        random_view(bundled_scenes(), (96, 128), rng), random_pipeline(rng, simple_share=0.2), rng
-    )
+    pipeline = random_phone(rng) if is_phone else random_pipeline(rng, simple_share=0.2)
+    pixels, evidence = capture(random_view(bundled_scenes(), (96, 128), rng), pipeline, rng)
     assert (pixels.dtype, pixels.shape) == (np.uint8, (*evidence.shape, 3))
     assert np.isfinite(evidence).all()
 
@@ -101,6 +100,9 @@ def test_any_drawn_camera_takes_a_photo(seed):
         {"shift": (3, 5), "second_quality": 90},
         {"video_qp": 18},
         {"denoiser": "median"},
+        {"denoiser": "pyramid", "local_tone": 0.4},
+        {"frames": 5},
+        {"quality": None, "heic_qp": 16},
     ],
 )
 def test_planted_evidence_stays_aligned_with_the_pixels(rng, change):
@@ -110,3 +112,17 @@ def test_planted_evidence_stays_aligned_with_the_pixels(rng, change):
         correlation(np.roll(residual, step, axis), evidence) for step in (1, -1) for axis in (0, 1)
     ]
     assert correlation(residual, evidence) > max(0.3, *moved)
+
+
+def test_merging_frames_lowers_the_noise_and_smears_the_pattern(rng):
+    flat, pattern = np.full((128, 128, 3), 0.5, "f4"), rng.normal(0, 0.02, (128, 128)).astype("f4")
+    plain = {"mosaic": None, "denoising": 0, "sharpening": 0, "quality": None, "snr": 20}
+
+    def noise_and_pattern(frames):
+        pipeline = Pipeline(frames=frames, shake=1.5, **plain)
+        shots = np.array([to_grey(capture(flat, pipeline, rng, pattern).pixels) for _ in range(8)])
+        return shots.std(axis=0).mean(), np.mean((shots - shots.mean()) * pattern)
+
+    noise, kept = np.divide(noise_and_pattern(9), noise_and_pattern(1))
+    assert noise < 0.4
+    assert 0.1 < kept < 0.4  # The first frame's ninth, and a little of the smeared rest.

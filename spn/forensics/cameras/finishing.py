@@ -1,6 +1,6 @@
 """The last step of enrolment: summing the selected references into a camera and its record."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import cv2
 import numpy as np
@@ -10,13 +10,16 @@ from spn.forensics.cameras.camera import Camera, Finding, provisional_name
 from spn.forensics.cameras.planes import StoredPlane
 from spn.forensics.cameras.reading import Reader
 from spn.forensics.cameras.record import MOST_WHOLE, Record, packed_signs, packed_sums
-from spn.forensics.cameras.references import NONE_USABLE
+from spn.forensics.cameras.references import NONE_USABLE, Content, Reference
 from spn.forensics.cameras.selection import Selection
 from spn.forensics.extractors import companions
+from spn.forensics.policy import POLICY
 from spn.media.orientation import oriented
 from spn.prnu.emphasis import fit_emphasis
-from spn.prnu.fingerprint import Extractor, FingerprintEstimator
+from spn.prnu.fingerprint import Extractor, FingerprintEstimator, Terms
 from spn.prnu.guards.signs import Signs
+
+EQUAL_SHARE = 0.3  # Of the mean score. Every reference gets it, as a score is only an estimate.
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -71,12 +74,31 @@ def _summed(
     estimator = FingerprintEstimator(extractor, selection.shape, companions(extractor))
     if earlier_sums:
         estimator.restore(earlier_sums)
+    weights = _weights(selection.used) if extractor.learns_references else {}
+
+    def placed(reference: Reference, content: Content, through: Extractor) -> Terms:
+        term, weight = stack.placed(reference, content.terms(through))
+        if through is not extractor or reference not in weights:
+            return term, weight  # The classical estimate stays as it was published.
+        return term * np.float32(weights[reference]), weight * weights[reference]
+
     for reference, content in reader.each(selection.used, stack.content):
-        terms = (stack.placed(reference, content.terms(each)) for each in estimator.extractors)
+        terms = (placed(reference, content, each) for each in estimator.extractors)
         estimator.add(terms, [oriented(frame, reference.turn) for frame in content.frames])
     if not estimator.count:
         raise InputError(NONE_USABLE)
     return estimator
+
+
+def _weights(references: Sequence[Reference]) -> dict[Reference, float]:
+    """Weigh each reference by how well it shows the pattern of the others. The mean weight is 1.
+
+    A phone keeps far more of its pattern in some shots than in others, and a network cannot see
+    which. Scores that are no more than chance leave the weights nearly equal.
+    """
+    scores = np.maximum([reference.agreement for reference in references], 0)
+    weights = scores + POLICY.confirming + EQUAL_SHARE * scores.mean()
+    return dict(zip(references, (weights / weights.mean()).tolist(), strict=True))
 
 
 def _emphasis(

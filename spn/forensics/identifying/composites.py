@@ -5,8 +5,9 @@ the right camera's score falls with the root of their number. A camera that agre
 where the composite does is then searched alone, so every score that counts is the camera's own.
 """
 
+import functools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
@@ -16,12 +17,14 @@ from spn.forensics.cameras.planes import StoredPlane
 from spn.forensics.policy import POLICY
 from spn.prnu.correlation import block_score
 from spn.search.placing import independent_side, on_sensor
-from spn.search.steps import Alignment, Step
+from spn.search.steps import Alignment, Attempt, Step
 
 PIXELS_AT_ONCE = 100e6  # Of the fingerprints that share one transform of the probe.
 SAMPLED_ROWS = 32  # Enough to measure a fingerprint's deviation.
 
 Members = tuple[Camera, ...]
+Placements = dict[Camera, Alignment | None]
+SearchJob = Callable[[], Placements]
 
 
 def divide(cameras: Sequence[Camera], share: float, alone: int) -> list[Members]:
@@ -37,24 +40,29 @@ class Composites:
     def __init__(self) -> None:
         self._sums: dict[Members, np.ndarray] = {}
 
-    def take(
+    def jobs(
         self, step: Step, residual: np.ndarray, groups: Sequence[Members], share: float
-    ) -> Iterator[tuple[Camera, Alignment | None]]:
-        """Give each camera's best placement, at about `share` of the step's cost for each."""
+    ) -> list[SearchJob]:
+        """Split a step into independent jobs, at about `share` of its cost for each camera."""
         # With too few cameras of this size to share a composite, the step itself gets cheaper.
         unspent = share * sum(map(len, groups)) / len(groups)
         run = step.cheaper(unspent) if step.cheaper and unspent < 1 else step.run
         at_once = math.ceil(PIXELS_AT_ONCE / math.prod(groups[0][0].shape))
-        for start in range(0, len(groups), at_once):
-            some = groups[start : start + at_once]
-            for members, found in zip(some, run(residual, [*map(self._sum, some)]), strict=True):
-                if len(members) == 1:
-                    yield members[0], found
-                    continue
-                likely = _agreeing(members, residual, found) if found else []
-                for camera in members:
-                    own = run(residual, [camera.fingerprint_levels()]) if camera in likely else []
-                    yield camera, own[0] if own else None
+        return [
+            functools.partial(self._take, run, residual, groups[start : start + at_once])
+            for start in range(0, len(groups), at_once)
+        ]
+
+    def _take(self, run: Attempt, residual: np.ndarray, groups: Sequence[Members]) -> Placements:
+        placements: Placements = {}
+        for members, found in zip(groups, run(residual, [*map(self._sum, groups)]), strict=True):
+            if len(members) == 1:
+                placements[members[0]] = found
+                continue
+            placements |= dict.fromkeys(members)
+            for camera in _agreeing(members, residual, found) if found else []:
+                (placements[camera],) = run(residual, [camera.fingerprint_levels()])
+        return placements
 
     def _sum(self, members: Members) -> np.ndarray:
         if len(members) == 1:

@@ -1,6 +1,7 @@
 """Taking the steps of a search against several cameras, and counting all that was tried."""
 
 import math
+import operator
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
@@ -13,6 +14,7 @@ from spn.forensics.decision import Evidence, Objection, Obstacle, decide, is_tra
 from spn.forensics.identifying.composites import Composites, Members, divide
 from spn.forensics.inputs import Progress
 from spn.forensics.policy import POLICY
+from spn.parallel import read_ahead, thread_count
 from spn.search.geometry import Shape
 from spn.search.steps import Alignment, Step
 
@@ -20,6 +22,8 @@ Search = Literal["auto", "none", "full"]
 Plan = Callable[[Shape, Shape], list[Step]]
 # From a camera, a placement and the score that it needs, to the objections against it.
 Challenge = Callable[[Camera, Alignment, float], tuple[Objection, ...]]
+
+JOBS_AT_ONCE = 2  # Each job has threads of its own. A second one fills the gaps between them.
 
 
 class Look(NamedTuple):
@@ -123,15 +127,16 @@ class Inquiry:
         improved = []
         composites = Composites()
         for steps in zip_longest(*plans):
-            remaining = set(taking_part())
+            remaining, jobs = set(taking_part()), []
             for step, group in filter(None, steps):
-                if not (group := [camera for camera in group if camera in remaining]):
-                    continue
-                share, divided = self._divide(step, group)
-                for camera, found in composites.take(step, residual_for(group[0]), divided, share):
-                    improved += [camera] * self.add(camera, found, challenge)
-                    done += 1
-                    self.progress(done, total)
+                if group := [camera for camera in group if camera in remaining]:
+                    share, divided = self._divide(step, group)
+                    jobs += composites.jobs(step, residual_for(group[0]), divided, share)
+            at_once = min(JOBS_AT_ONCE, thread_count(self._pixels))
+            for placements in read_ahead(operator.call, jobs, at_once):
+                improved += [c for c, found in placements.items() if self.add(c, found, challenge)]
+                done += len(placements)
+                self.progress(done, total)
         return improved
 
     def _divide(self, step: Step, group: list[Camera]) -> tuple[float, list[Members]]:
