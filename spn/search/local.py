@@ -132,8 +132,8 @@ class LocalSearch:
         surfaces, variances = self._surfaces * heard[..., None], self._variances * heard
         logs = []
         for scale in SCALES:
-            sums = (_around(surfaces, scale) - surfaces)[asked].clip(0)
-            noise = (_around(variances, scale / np.sqrt(2)) - variances)[asked]
+            sums = _around(surfaces, scale, asked).clip(0)
+            noise = _around(variances, scale / np.sqrt(2), asked)
             floor = np.float32(1e-4 * self._variances.mean() + 1e-30)
             logs.append(sums**2 * (TEMPERATURE / 2 / np.maximum(noise, floor))[:, None])
         return logs
@@ -174,8 +174,12 @@ def _blurred(surfaces: np.ndarray) -> np.ndarray:
     return blur @ surfaces @ blur
 
 
-def _around(values: np.ndarray, scale: float) -> np.ndarray:
-    """For each tile, the Gaussian-weighted sum of the values of all tiles."""
-    rows, columns = values.shape[:2]
-    down = (_gaussian(rows, scale) @ values.reshape(rows, -1)).reshape(rows, columns, -1)
-    return (_gaussian(columns, scale) @ down).reshape(values.shape)
+def _around(values: np.ndarray, scale: float, asked: np.ndarray) -> np.ndarray:
+    """For each tile `asked`, the Gaussian-weighted sum of the values of all other tiles.
+
+    The tiles that are asked must be the crossings of some rows with some columns.
+    """
+    rows, columns = asked.shape
+    down = _gaussian(rows, scale)[asked.any(axis=1)] @ values.reshape(rows, -1)
+    sums = _gaussian(columns, scale)[asked.any(axis=0)] @ down.reshape(len(down), columns, -1)
+    return sums.reshape(-1, *values.shape[2:]) - values[asked]

@@ -111,7 +111,8 @@ def test_adding_later_equals_enrolling_at_once(study, cameras, tmp_path):
     camera = spn.enroll(later, add_to=spn.Camera.load(tmp_path / "mine.spn"))
     assert (camera.name, camera.references) == ("mine", cameras[0].references)
     assert issues(camera) == [("copy", False)] * 2
-    assert correlation(camera.fingerprint, cameras[0].fingerprint) > 0.999
+    # References are weighed against those that are enrolled with them, so the weights differ a bit.
+    assert correlation(camera.fingerprint, cameras[0].fingerprint) > 0.998
     assert camera.strength == pytest.approx(cameras[0].strength, rel=0.02)
 
 
@@ -189,3 +190,17 @@ def test_real_photos(real_data):
     copy = through_jpeg(read_pixels(images[0]), 85)
     camera = enroll([*images, list_photos([twin / "flat"])[0], copy])
     assert [f.issue for f in camera.findings if not f.used] == ["stray", "copy"]
+
+
+def test_references_that_keep_little_of_the_pattern_count_for_less(rng):
+    pattern = rng.standard_normal((256, 256))
+    shots = [
+        np.rint(150 + kept * pattern + rng.normal(0, 3, pattern.shape)).astype("u1")
+        for kept in [0.7, 0.2] * 4
+    ]
+    weighted = spn.enroll(shots)
+    equal = enroll_with(weighted.extractor, shots)
+    assert len(weighted.references) == 8
+    assert correlation(weighted.fingerprint, pattern) > 1.05 * correlation(
+        equal.fingerprint, pattern
+    )
