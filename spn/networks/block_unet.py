@@ -96,7 +96,10 @@ class BlockUNet(Network):
 def _pixel_features(
     pixels: torch.Tensor, grey: torch.Tensor
 ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-    """The input planes and contrast-normalised detail at half size, and 0 for each blank block."""
+    """Return the input planes, the contrast-normalised detail, and each block's activity.
+
+    The first two are at half size. The activity is 0 in a blank block, and near 1 elsewhere.
+    """
     highpass = grey - _blur(grey)
     power = _halve(highpass.square())
     block_power = (_halve(_halve(power)) - 1e-6).clamp_(min=0)
@@ -128,13 +131,13 @@ def _blur(planes: torch.Tensor) -> torch.Tensor:
 
 
 def _halve(planes: torch.Tensor) -> torch.Tensor:
-    """2 x 2 means; several times faster than `avg_pool2d` on few channels."""
+    """Average each 2 x 2 square. On few channels this is much faster than `avg_pool2d`."""
     planes = planes[..., ::2, :] + planes[..., 1::2, :]
     return (planes[..., ::2] + planes[..., 1::2]).div_(4)
 
 
 def _fold(planes: torch.Tensor, side: int) -> torch.Tensor:
-    """Squares of pixels to channels, staying channels-last."""
+    """Move each square of pixels into the channels, and keep the channels-last layout."""
     count, channels, height, width = planes.shape
     cells = planes.permute(0, 2, 3, 1).reshape(
         count, height // side, side, width // side, side * channels

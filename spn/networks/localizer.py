@@ -17,7 +17,10 @@ STRIDE = 16
 
 
 class BlockOutputs(NamedTuple):
-    """(N, 1, h, w) each. A block's `score` is about normal(`expected`, 1), or (0, 1) if altered."""
+    """Three (N, 1, h, w) maps. `logit` is the log-odds that a block lacks the pattern.
+
+    A block's `score` is about normal with variance 1. Its mean is `expected`, or 0 if altered.
+    """
 
     logit: torch.Tensor
     score: torch.Tensor
@@ -47,9 +50,12 @@ class Localizer(nn.Module):
     def forward(
         self, blocks: torch.Tensor, learned: torch.Tensor, kept: torch.Tensor | float = 1
     ) -> BlockOutputs:
-        """`blocks` is (N, planes, h, w); `learned` is (N,), 1 for a network and 0 if not.
+        """Map a batch of photos.
 
-        `kept` is (N, 1, h, w): the share of its predicted score that each block is known to keep.
+        Args:
+            blocks: The (N, planes, h, w) statistics of each block.
+            learned: For each photo, 1 if a network extracted its residual, and otherwise 0.
+            kept: The (N, 1, h, w) share of its predicted score that each block is known to keep.
         """
         with torch.autocast(blocks.device.type, enabled=False):
             content, score, expected = self.predict(blocks, learned, kept)

@@ -69,7 +69,7 @@ class Weights:
 
     @functools.cached_property
     def digest(self) -> str:
-        """Equal for two files exactly when they compute the same residuals."""
+        """A hash of all that decides the residuals. It leaves out calibration and training."""
         fields = self.fields()
         return digest_of(
             self.parameters,

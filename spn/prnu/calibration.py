@@ -68,10 +68,10 @@ def fit_calibration(
     from scipy.special import ndtri
 
     pooled = np.concatenate(wrong)
-    # The widest reading among the body and every tail quantile that ten scores back.
+    # Take the widest estimate, from the deviation or from any tail that holds ten scores.
     tails = [10.0**-power for power in range(2, 7) if len(pooled) >= 10 ** (power + 1)]
     spread = max(1, pooled.std(), *(np.quantile(pooled, 1 - p) / -ndtri(p) for p in tails))
-    # The worst pair counts. Its sampling error is taken off, or few tiles would mean no matches.
+    # The worst pair counts. Its sampling error is taken off, or a small set would be too strict.
     offset = max(0, *(scores.mean() - 2 * spread / np.sqrt(len(scores)) for scores in wrong))
     usual = np.quantile(reached, MISSED_SHARE) if len(reached) else 0
     return Calibration(

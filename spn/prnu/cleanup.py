@@ -10,10 +10,10 @@ from spn.prnu.shrinkage import REACH, keep_noise
 
 STRIP = 32
 ROUNDING_POWER = 1e-7  # Any two blank images leave the same float32 rounding errors.
-PERIOD = 16  # Of JPEG's largest unit, and so of the mosaic too.
-SURROUNDINGS = 25
-PEAK_RATIO = 3
-SHADING, UPRIGHT_EDGES = 0.06, 0.008  # Cycles a pixel, from the origin and from either axis.
+PERIOD = 16  # JPEG's largest unit repeats after this many pixels, and so does the colour mosaic.
+SURROUNDINGS = 25  # A frequency is compared with a square of this side around it.
+PEAK_RATIO = 3  # It is damped if it has over this many times their power.
+SHADING, UPRIGHT_EDGES = 0.06, 0.008  # Cut-offs round the origin and the axes, in cycles a pixel.
 
 
 def clean(residual: np.ndarray) -> np.ndarray:
@@ -97,10 +97,10 @@ def _flatten_rows(
 
 
 def remove_periodic(estimate: np.ndarray) -> np.ndarray:
-    """`zero_mean`, less what repeats every 16 pixels and spectral peaks that stand out locally.
+    """Apply `remove_grid`, then damp the spectral peaks that stand out from their surroundings.
 
-    For learned fingerprints. A network has already weighted each frequency by its worth, and
-    `flatten_peaks` would undo that, at the cost of a quarter of the sensitivity.
+    This is for learned fingerprints. A network has already weighted each frequency by its worth,
+    and `flatten_peaks` would undo that, at the cost of a quarter of the sensitivity.
     """
     spectrum = scipy.fft.rfft2(remove_grid(estimate), workers=thread_count(estimate.size))
     spectrum *= _notches(np.square(np.abs(spectrum)))
@@ -108,7 +108,7 @@ def remove_periodic(estimate: np.ndarray) -> np.ndarray:
 
 
 def remove_grid(estimate: np.ndarray) -> np.ndarray:
-    """`zero_mean`, less what repeats every 16 pixels."""
+    """Apply `zero_mean`, then subtract what repeats every 16 pixels."""
     centred = zero_mean(estimate)
     for phase in range(PERIOD):
         rows = centred[phase::PERIOD]

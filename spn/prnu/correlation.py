@@ -20,7 +20,7 @@ def correlation(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def surface(residual: np.ndarray, fingerprint: np.ndarray) -> np.ndarray:
-    """C(s) = sum residual(p) fingerprint(p + s), circular, for two planes less their means."""
+    """Return the circular correlation C(s) = sum residual(p) fingerprint(p + s), without means."""
     return invert_spectrum(_cross_spectrum(residual, fingerprint), fingerprint.shape[1])
 
 
@@ -34,7 +34,7 @@ def _cross_spectrum(residual: np.ndarray, fingerprint: np.ndarray) -> np.ndarray
 
 
 def pce(residual: np.ndarray, fingerprint: np.ndarray) -> float:
-    """Peak-to-correlation energy: the signed square of C(0) over the rest's mean square."""
+    """Return the peak-to-correlation energy: C(0) |C(0)| over the mean square off the peak."""
     (height, width), around = fingerprint.shape, np.arange(-PEAK_REACH, PEAK_REACH + 1)
     spectrum = _cross_spectrum(residual, fingerprint)
     # The cells round the peak and the energy of all cells follow without an inverse FFT. Each
@@ -70,7 +70,7 @@ def normalised_sum(products: np.ndarray) -> float:
 
 
 def inner(first: np.ndarray, second: np.ndarray) -> float:
-    """Rows are summed in double precision: one float32 sum drifts over millions of pixels."""
+    """Return the inner product. Rows are added in float64, since a long float32 sum drifts."""
     return float(np.einsum("ij,ij->i", first, second).sum(dtype=np.float64))
 
 

@@ -15,7 +15,7 @@ def level_scale(pixels: np.ndarray) -> float:
 
 
 def to_grey(pixels: np.ndarray) -> np.ndarray:
-    """(H, W) or (H, W, 3) integers to unrounded (H, W) float32 in 0..255."""
+    """Convert (H, W) or (H, W, 3) integers to unrounded float32 grey levels in 0..255."""
     if pixels.ndim == 2:
         return np.multiply(pixels, level_scale(pixels), dtype=np.float32)
     grey = np.empty(pixels.shape[:2], np.float32)

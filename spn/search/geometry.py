@@ -13,7 +13,7 @@ import numpy as np
 Shape = tuple[int, ...]
 Box = tuple[slice, slice]
 
-LOBES = 3  # Of the Lanczos filter against aliasing.
+LOBES = 3  # The reach of the Lanczos filter that prevents aliasing.
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Transform:
 
     @property
     def matrix(self) -> np.ndarray:
-        """3 x 3, from points of the turned probe to points of the sensor."""
+        """The 3 x 3 matrix that takes points of the turned probe to points of the sensor."""
         cosine, sine = math.cos(math.radians(self.tilt)), math.sin(math.radians(self.tilt))
         row, column = self.offset
         placed = np.array([[cosine, sine, column], [-sine, cosine, row], [0, 0, 1]])
@@ -101,7 +101,7 @@ class Transform:
         return (self.matrix @ (width / 2, height / 2, 1))[:2]
 
     def centred_on(self, point: np.ndarray, shape: Shape) -> Self:
-        """The same, but moved so that `centre(shape)` is `point`."""
+        """Return this transform, moved so that `centre(shape)` is `point`."""
         x, y = (point - self.centre(shape)).tolist()
         return replace(self, offset=(round(self.offset[0] + y, 2), round(self.offset[1] + x, 2)))
 
@@ -162,9 +162,9 @@ def translation(x: float, y: float) -> np.ndarray:
 
 
 def resample(plane: np.ndarray, matrix: np.ndarray, shape: Shape) -> np.ndarray:
-    """The plane of `shape` whose point p is `plane` at `matrix` p; 0 beyond its edges.
+    """Return a plane of `shape` whose value at each point p is that of `plane` at `matrix @ p`.
 
-    It is float32, unless it is merely a part of `plane`.
+    Points outside `plane` give 0. The result is float32, unless it is a plain crop of `plane`.
     """
     left, top = round(matrix[0, 2]), round(matrix[1, 2])
     if min(left, top) >= 0 and np.array_equal(matrix, translation(left, top)):

@@ -15,10 +15,10 @@ from spn.parallel import over_rows
 from spn.prnu.correlation import block_score
 from spn.search.geometry import Transform, shrink
 
-TILES = 8  # Along each side.
-FINENESS = 4  # Shifts tried within one pixel.
-LOBES = 3
-MOST_PREVIEW = 0.75
+TILES = 8  # The overlap is cut into this many tiles along each side.
+FINENESS = 4  # This many shifts are tried within one pixel.
+LOBES = 3  # The reach of the Lanczos filter that interpolates between whole shifts.
+MOST_PREVIEW = 0.75  # A preview at a higher resolution than this would save no time.
 
 
 def corrections(resolution: float, *, tilted: bool, stretched: bool = False) -> int:
@@ -100,7 +100,7 @@ def preview(
 
 
 def _leeway(resolution: float) -> int:
-    """Pixels by which a sweep may be wrong at the centre, and again as much at a corner."""
+    """Return how many pixels a sweep may be off at the centre. At a corner it is twice that."""
     return min(math.ceil(1 / resolution), 8)
 
 

@@ -19,8 +19,8 @@ import scipy.fft
 from spn.parallel import in_threads
 from spn.search.geometry import Shape, Transform, shrink, warp
 
-STEP = 3.6  # Pixels by which the probe's diagonal changes from one scale or tilt to the next.
-OVERSAMPLING = 1.3  # Of the probe, so that linear interpolation will do for each scale.
+STEP = 3.6  # The probe's diagonal changes by this many pixels from one scale or tilt to the next.
+OVERSAMPLING = 1.3  # The probe is kept this much finer, so that linear interpolation is enough.
 NOISE_SHAPE = (24, 256)  # The least part of a correlation surface that its noise is measured on.
 
 
@@ -36,13 +36,13 @@ class Sweep:
     """A set of placements of one probe on one size of sensor.
 
     Attributes:
-        probe: Its shape.
-        sensor: Its shape.
-        turns: Which all give the sensor one shape.
+        probe: The shape of the probe.
+        sensor: The shape of the sensor.
+        turns: The turns and mirror images to try. All must give the probe the same shape.
         scale_range: The lowest and highest scale, at most about 30% apart.
-        most_tilt: In degrees, either way.
-        overhang: Probe pixels by which it may stick out beyond what the two sizes require.
-        resolution: Share of the coarser of the two grids at which the sweep runs.
+        most_tilt: The largest tilt to try, in degrees either way.
+        overhang: How many of its pixels the probe may stick out, beyond what the sizes require.
+        resolution: The factor by which the coarser of the two grids is shrunk for the sweep.
         stretched: Whether the scales of the two axes may differ by what polishing can correct.
     """
 
@@ -62,7 +62,7 @@ class Sweep:
 
     @property
     def factor(self) -> float:
-        """Coarse pixels for each sensor pixel."""
+        """The factor by which the fingerprint is shrunk."""
         return self.resolution * min(1, self._middle_scale)
 
     @property
@@ -76,25 +76,25 @@ class Sweep:
 
     @functools.cached_property
     def placements(self) -> int:
-        """How many (turn, scale, tilt, offset) are tried."""
+        """The number of combinations of turn, scale, tilt and offset that are tried."""
         offsets = sum(math.prod(self.offsets(scale)[1]) for scale in self.scales)
         return int(offsets) * len(self.tilts) * len(self.turns)
 
     @property
     def work(self) -> float:
-        """Pixels that go through an FFT."""
+        """The cost of the sweep, as the number of pixels that go through an FFT."""
         transforms = len(self.scales) * len(self.tilts) * (len(self.turns) + 1.5)
         return transforms * math.prod(self.grid)
 
     @property
     def grid(self) -> tuple[int, ...]:
-        """The shape of those FFTs."""
+        """The shape of each FFT."""
         sensor = self.turns[0].turned_shape(self.sensor)
         extent = np.maximum(sensor, np.divide(self.probe, self.scale_range[0])) * self.factor
         return tuple(scipy.fft.next_fast_len(math.ceil(side), real=True) for side in extent)
 
     def within(self, work: float, least: float, most: float) -> "Sweep":
-        """At the finest resolution from `least` to `most` that takes no more than `work`."""
+        """Return the finest sweep, from resolution `least` to `most`, that `work` pays for."""
         for resolution in np.geomspace(most, least, 24).tolist():
             if (sweep := replace(self, resolution=resolution)).work <= work:
                 break
@@ -175,9 +175,10 @@ def scan(
 def highest_peak(
     arrays: Any, surface: Any, rows: int, columns: int, *, between: bool
 ) -> tuple[float, float, float]:
-    """The height in standard deviations, x and y of the best of the first `rows` and `columns`.
+    """Find the highest peak in the first `rows` and `columns`, and return its height, x and y.
 
-    A peak `between` four cells shows under half its height in each, and nearly all in their sum.
+    The height is in standard deviations. With `between`, sums of neighbouring cells are tried too,
+    because a peak that lies between four cells shows under half its height in each.
     """
     planes = {(0.0, 0.0): surface}
     if between:
@@ -195,14 +196,14 @@ def highest_peak(
 
 
 def _placed(plane: np.ndarray, corner: np.ndarray, grid: Shape) -> np.ndarray:
-    """`plane` on zeros, wrapping round, as the FFT does."""
+    """Put `plane` at `corner` on a grid of zeros. It wraps round the edges, as the FFT does."""
     padded = np.zeros(grid, np.float32)
     padded[: plane.shape[0], : plane.shape[1]] = plane[: grid[0], : grid[1]]
     return np.roll(padded, corner.tolist(), (0, 1)) if corner.any() else padded
 
 
 def _backend() -> tuple[Any, Any, Callable[[np.ndarray], Any]]:
-    """The array library, its FFTs, and the way to its device: the GPU if a network runs there."""
+    """Choose the array library, its FFTs and a transfer function: the GPU's if PyTorch has one."""
     if (torch := sys.modules.get("torch")) and torch.cuda.is_available():
         return torch, torch.fft, lambda plane: torch.from_numpy(plane).cuda()
     return np, scipy.fft, np.asarray

@@ -17,23 +17,23 @@ from spn.search.sweep import Lead, highest_peak
 
 MOST_TILT = 5.25  # Degrees either way, so that a peak at 5 lies whole inside.
 ZOOMS = (1 / 1.2, 1.5)  # From a canvas that holds the tilted frame, to well inside that frame.
-SIDE = 1600  # To which the sensor's longer side is shrunk.
-RADII = (0.12, 0.45)  # Of the rings, as shares of the diagonal. They hold nine tenths of a frame.
-DENSITY = 0.8  # Samples for each pixel at the outer radius.
+SIDE = 1600  # The sensor's longer side is shrunk to at most this many pixels.
+RADII = (0.12, 0.45)  # As shares of the diagonal. Nine tenths of a frame lie between these radii.
+DENSITY = 0.8  # The outermost ring has this many samples for each pixel.
 
 
 class TiltSearch:
     """One probe's residual, ready to be tried against fingerprints of the shape `sensor`.
 
     Args:
-        residual: Whose centre is taken to lie on the sensor's.
-        sensor: Its shape.
-        turns: Those to try.
-        scale: At which the probe would be the whole frame. `ZOOMS` multiply it.
+        residual: The probe's residual. Its centre is taken to lie on the sensor's centre.
+        sensor: The shape of the sensor.
+        turns: The turns and mirror images to try.
+        scale: The scale at which the probe would be the whole frame. `ZOOMS` multiply it.
 
     Attributes:
-        resolution: Share of the coarser of the two grids at which the search runs.
-        placements: How many (turn, tilt, scale) are tried.
+        resolution: The factor by which the coarser of the two grids is shrunk for the search.
+        placements: The number of combinations of turn, tilt and scale that are tried.
     """
 
     def __init__(
@@ -83,7 +83,7 @@ class TiltSearch:
         return np.arange(math.floor(low / self._step), math.ceil(high / self._step) + 1)
 
     def _spectrum(self, plane: np.ndarray, factor: float) -> np.ndarray:
-        """Of (angle, ring). Both planes are weighted by the radius, so products count by area."""
+        """Take the FFT over angles and rings. Weighting by radius makes products count by area."""
         x, y = (np.multiply(plane.shape[::-1], factor / 2) - 0.5).tolist()
         polar = cv2.remap(shrink(plane, factor), self._x + x, self._y + y, cv2.INTER_LINEAR)
         return scipy.fft.rfft2(polar * (self._radii / self._radii[0]))

@@ -15,9 +15,10 @@ from spn.search.geometry import Transform, shrink
 from spn.search.sweep import Lead
 
 MOST_ZOOM = 3.0
-SIDE = 1400  # To which the longer side is shrunk.
-CENTRES = tuple(product((-1.1, 0, 1.1), repeat=2))  # Cameras round the corner of their crop.
-DENSITY = 0.6  # Samples for each pixel at the outer radius.
+SIDE = 1400  # The longer side is shrunk to at most this many pixels.
+# Cameras round the position of their crop, so the zoom's centre may be a little off the middle.
+CENTRES = tuple(product((-1.1, 0, 1.1), repeat=2))
+DENSITY = 0.6  # The outermost ring has this many samples for each pixel.
 
 
 class ZoomSearch:
@@ -26,8 +27,8 @@ class ZoomSearch:
     At half the `fineness` it costs a quarter, and allows the centre to be twice as far off.
 
     Attributes:
-        resolution: Share of the sensor's grid at which the search runs.
-        placements: How many (turn, centre, zoom) are tried.
+        resolution: The factor by which both planes are shrunk for the search.
+        placements: The number of combinations of turn, centre and zoom that are tried.
     """
 
     def __init__(self, residual: np.ndarray, turns: Sequence[Transform], fineness: float) -> None:
@@ -37,7 +38,7 @@ class ZoomSearch:
         self._step = 1 / (DENSITY * outer)
         self._zooms = math.ceil(math.log(MOST_ZOOM) / self._step)
         self.placements = len(turns) * len(CENTRES) * self._zooms
-        # Outermost first. The probe fills the outer half, and so never wraps round.
+        # The rings run inwards. The probe fills only the outer half, so no shift wraps round.
         self._rings = scipy.fft.next_fast_len(2 * self._zooms, real=True)
         radii = (outer * np.exp(-self._step * np.arange(self._rings))).astype(np.float32)
         angles = np.linspace(0, 2 * np.pi, 4 * round(np.pi / 2 / self._step), endpoint=False)
