@@ -1,6 +1,7 @@
 """How often the blind search finds real photos and clips after simulated sharing.
 
     python benchmarks/search_recall.py CAMERA OTHER_CAMERA [--photos N] [--clips N] [--edits N]
+        [--bend PIXELS]
 
 Each camera is a folder with flat/ and nat/. Cases are made from the first one's ordinary photos,
 and grouped by their classical PCE under the true transform. The other camera must never match.
@@ -20,6 +21,7 @@ from PIL import Image
 
 import spn
 from spn.datasets.simulator.compression import through_jpeg
+from spn.datasets.simulator.firmware import drifted
 from spn.datasets.video.encoding import write_clip
 from spn.media.files import list_photos
 from spn.media.images import ImageLike, read_pixels
@@ -96,9 +98,18 @@ def edit_cases(
 
 
 def clip_cases(
-    files: Sequence[Path], classical: spn.Camera, count: int, rng: np.random.Generator, path: Path
+    files: Sequence[Path],
+    classical: spn.Camera,
+    count: int,
+    rng: np.random.Generator,
+    path: Path,
+    bend: float,
 ) -> Iterator[Case]:
-    """Each frame is another photo, as each has its own noise. The truth sums all frames."""
+    """Make clips in which each frame is another photo, so that each has noise of its own.
+
+    A steady clip's frames are all bent alike by up to `bend` pixels, and a shaken clip's are each
+    bent differently. The true PCE is that of the sum of all frames before they are bent.
+    """
     for number in range(count):
         kind = ("steady", "shaken")[number % 2]
         shape = ((720, 1280), (1080, 1920))[rng.integers(2)]
@@ -114,15 +125,22 @@ def clip_cases(
             )
             for _ in chosen
         ]
-        frames = (
+        views = (
             t.onto_probe(read_pixels(files[n]), shape) for n, t in zip(chosen, truths, strict=True)
         )
-        write_clip(path, frames, crf=int(rng.integers(14, 24)), key_interval=1)
+        frames = [np.rint(view).clip(0, 255).astype(np.uint8) for view in views]
+        crf = int(rng.integers(14, 24))
+        write_clip(path, frames, crf=crf, key_interval=1)
         total = np.zeros(classical.shape, np.float32)
         for frame, truth in zip(Clip(path).frames(len(chosen)), truths, strict=True):
             part, box = truth.onto_sensor(classical.extractor.probe(frame.pixels), classical.shape)
             total[box] += part
         planes = (truths[0].onto_probe(plane, shape) for plane in (total, classical.fingerprint))
+        if bend:
+            seeds = ([number, shake * n] for n in range(len(frames)))
+            bends = map(np.random.default_rng, seeds)
+            bent = (drifted(frame, bend, own) for frame, own in zip(frames, bends, strict=True))
+            write_clip(path, bent, crf=crf, key_interval=1)
         yield kind, path, pce(*planes)
 
 
@@ -132,6 +150,7 @@ def main() -> None:
     parser.add_argument("--photos", type=int, default=100)
     parser.add_argument("--clips", type=int, default=40)
     parser.add_argument("--edits", type=int, default=50)
+    parser.add_argument("--bend", type=float, default=0, help="the largest warp of a clip's frames")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     right, wrong = (spn.enroll(path / "flat", name=str(path)) for path in options.cameras)
@@ -143,7 +162,8 @@ def main() -> None:
     false_alarms = []
     with tempfile.TemporaryDirectory() as scratch:
         photos = photo_cases(files, classical, options.photos, rng)
-        clips = clip_cases(files, classical, options.clips, rng, Path(scratch, "clip.mp4"))
+        path = Path(scratch, "clip.mp4")
+        clips = clip_cases(files, classical, options.clips, rng, path, options.bend)
         edits = edit_cases(files, classical, options.edits, rng)
         for kind, probe, truth in chain(photos, clips, edits):
             if (bound := next((bound for bound in BOUNDS if truth >= bound), None)) is None:

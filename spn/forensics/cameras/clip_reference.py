@@ -14,7 +14,7 @@ from spn.storage import StrPath
 
 PIXEL_BUDGET = 64_000_000  # The most pixels that one clip puts through an extractor.
 FEWEST_FRAMES, MOST_FRAMES = 16, 256
-SAMPLES = 4
+SAMPLES = 4  # This many frames are kept to show the clip's scenes.
 PREDICTED_WEIGHT = 0.6  # A predicted frame repeats some of the noise of those it is predicted from.
 
 
@@ -38,8 +38,8 @@ def frame_budget(shape: tuple[int, int]) -> int:
 def frame_weight(frame: Frame, learned: np.ndarray | None) -> float:
     """Weigh a frame, favouring I-frames and clear ones. `learned` is a network's residual.
 
-    A network's output is as strong as it is sure, which predicts a frame's score far better than
-    its pixels do. A strong wavelet residual is mostly texture.
+    A network's output grows with its confidence, so its strength predicts a frame's score well.
+    A strong wavelet residual is mostly texture, so without a network the pixels are judged.
     """
     if learned is None:
         clarity = (10 * visibility(frame.pixels).weight + 0.05) ** 0.25

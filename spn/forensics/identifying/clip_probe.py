@@ -15,19 +15,25 @@ from spn.forensics.decision import Objection, Obstacle
 from spn.forensics.identifying.frame_sum import FrameSum
 from spn.forensics.identifying.inquiry import Inquiry, Plan
 from spn.forensics.identifying.probe import SEARCH_ENDED, Probe
-from spn.forensics.identifying.stabilized import FrameSet, Kept, Registration, registrations
+from spn.forensics.identifying.stabilized import (
+    FrameSet,
+    Kept,
+    Registration,
+    bent_steps,
+    registrations,
+)
 from spn.forensics.identifying.verdicts import Candidate, ClipSummary, Identification
 from spn.forensics.inputs import MIN_SIDE, too_small
 from spn.forensics.objections import challenge
 from spn.media.video import Clip
 from spn.parallel import prefetched
-from spn.prnu.correlation import block_score, pce
+from spn.prnu.correlation import WIDE_BLOCK, block_score, pce
 from spn.search import steps
-from spn.search.placing import paired
+from spn.search.placing import evenly_weighted, local_steps, measure_locally, paired
 from spn.search.steps import Alignment
 
-LOOKS = (4, 16, 64)  # Frames after which the sum is searched, besides after the last.
-KEPT_FRAMES = 12  # The best ones, for registering one by one.
+LOOKS = (4, 16, 64)  # The sum is searched after this many frames, and after the last.
+KEPT_FRAMES = 12  # This many of the best frames are kept, to be registered one by one.
 
 
 class ClipProbe(Probe):
@@ -40,7 +46,7 @@ class ClipProbe(Probe):
         self._clip = clip
         self._most = MOST_FRAMES if inquiry.search == "full" else frame_budget(clip.shape)
         self._sums: dict[str, FrameSum] = {}
-        # By name, so that the camera's classical twin is measured on the same frames.
+        # The keys are names, so that a camera's classical twin is measured on the same frames.
         self._counts: dict[str, int] = {}
         self._registrations: dict[str, Registration] = {}
         self._pictures = [self.pixels]
@@ -88,7 +94,7 @@ class ClipProbe(Probe):
         return replace(result, clip=summary)
 
     def _sum_frames(self) -> list[Kept]:
-        """Returns the most promising frames, best first."""
+        """Search the growing sum, and return the best frames unless a camera has matched."""
         extractors = {c.extractor.identity: c.extractor for c in self.inquiry.cameras}
         self._sums = {key: FrameSum(own, self._clip.shape) for key, own in extractors.items()}
         best: list[tuple[float, int, Kept]] = []
@@ -112,11 +118,12 @@ class ClipProbe(Probe):
         return [kept for *_, kept in best]
 
     def _look(self, *, thorough: bool) -> None:
+        """Search the sum so far. A thorough look also tries a local warp and every scale."""
         plans: list[Plan] = [steps.whole_frame_steps, steps.zoom_steps, steps.crop_steps]
         if self.inquiry.search == "none":
             plans = [steps.stored_grid_steps]
         elif thorough:
-            plans.append(steps.any_scale_steps)
+            plans += [local_steps, steps.any_scale_steps, bent_steps]
         inquiry, challenge_sum = self.inquiry, functools.partial(self._challenge_sum, self._count)
 
         def so_far(camera: Camera) -> np.ndarray:
@@ -125,8 +132,9 @@ class ClipProbe(Probe):
         # A placement from an earlier look is the likeliest of all, and still pays for that search.
         for camera in inquiry.undecided:
             if earlier := inquiry.best.get(camera):
-                transform, placements = earlier.alignment.transform, earlier.alignment.placements
-                again = steps.measure(so_far(camera), camera.fingerprint, transform, placements)
+                transform, *_, placements, warp = earlier.alignment
+                measure = measure_locally if warp else steps.measure
+                again = measure(so_far(camera), camera.fingerprint, transform, placements)
                 if inquiry.add(
                     camera, again, challenge_sum, replaces=not inquiry.is_trace(earlier)
                 ):
@@ -151,8 +159,10 @@ class ClipProbe(Probe):
     def _challenge_registered(
         self, registration: Registration, camera: Camera, alignment: Alignment, needed: float
     ) -> tuple[Objection, ...]:
-        frames = list(self._best.moved(camera.extractor, registration))
-        return self._challenge(np.sum(frames, axis=0), frames.copy, camera, alignment, needed)
+        frames = functools.partial(self._best.moved, camera.extractor, registration)
+        even = [(number, evenly_weighted(placed)) for number, placed in registration]
+        *_, (_, total) = self._best.sums(camera.extractor, even)
+        return self._challenge(total, frames, camera, alignment, needed)
 
     def _challenge(
         self,
@@ -163,9 +173,14 @@ class ClipProbe(Probe):
         needed: float,
     ) -> tuple[Objection, ...]:
         def scores() -> list[float]:
-            if self._clip.length == 1:  # It is a photo in all but its format.
+            if self._clip.length == 1:  # A single frame has no others to confirm it.
                 return []
-            under = alignment.transform.onto_probe(camera.fingerprint, total.shape)
+            transform, warp = alignment.transform, alignment.warp
+            if warp:
+                under = transform.sensor_part(camera.fingerprint, total.shape)
+                parts = (transform.probe_part(frame, camera.shape) for frame in frames())
+                return [block_score(warp.apply(part), under, WIDE_BLOCK) for part in parts]
+            under = transform.onto_probe(camera.fingerprint, total.shape)
             return [block_score(frame, under) for frame in frames()]
 
         return challenge(replace(self.claim(camera, alignment, needed, total), frames=scores))

@@ -18,10 +18,10 @@ SAMPLE = 128  # Pixels along each side of the sample by which a repeated frame i
 
 
 class FrameSum:
-    """The numerator of the maximum-likelihood estimate, which is what a known pattern is tested on.
+    """The weighted sum of a clip's residuals, which is compared with a fingerprint.
 
-    It keeps a copy whenever the count doubles or it is looked at: about ten planes at most. The
-    single frames wait on disk.
+    It is the numerator of the maximum-likelihood estimate. A copy is kept whenever the count
+    doubles or the sum is asked for, which makes about ten at most. Single frames are kept on disk.
     """
 
     def __init__(self, extractor: Extractor, shape: Shape) -> None:
@@ -29,10 +29,11 @@ class FrameSum:
         self._total = np.zeros(shape, np.float32)
         self._earlier: dict[int, np.ndarray] = {}
         self._disk = Scratch()
-        self._distinct: dict[int, tuple[int, np.ndarray]] = {}  # A key and a sample, by count.
+        # Each distinct frame's number maps to its key on disk and a sample of its residual.
+        self._distinct: dict[int, tuple[int, np.ndarray]] = {}
 
     def add(self, frame: Frame) -> tuple[float, np.ndarray]:
-        """Returns the frame's weight and weighted residual.
+        """Add a frame, and return its weight and weighted residual.
 
         A frame that repeats the noise of an earlier one is no new exposure, and has no weight.
         """
@@ -50,11 +51,14 @@ class FrameSum:
         return weight, residual
 
     def residual(self, count: int) -> np.ndarray:
-        """After the last count, a power of two, or a count at which it was asked for."""
+        """Return the cleaned sum of the first `count` frames.
+
+        The count must be the current one, a power of two, or one that was asked for before.
+        """
         if count not in self._earlier:
             if count != self.count:
                 raise ValueError(f"the sum of {count} frames was not kept")
-            # A codec's patterns add up too.
+            # A codec's grid and a still scene add up as the sensor's pattern does.
             self._earlier[count] = remove_still_scene(remove_periodic(self._total))
         return self._earlier[count]
 
@@ -62,6 +66,6 @@ class FrameSum:
         return ((n, self.residual(n)) for n in sorted({*self._earlier, count}) if n <= count)
 
     def frames(self, count: int) -> Iterator[np.ndarray]:
-        """The residual of each distinct frame among the first `count`, at any scale."""
+        """Yield each distinct residual among the first `count`, times an arbitrary factor."""
         keys = (key for number, (key, _) in self._distinct.items() if number <= count)
         return (self._disk[key].astype(np.float32) for key in keys)

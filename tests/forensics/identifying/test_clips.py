@@ -96,11 +96,11 @@ def test_shaken_frames_are_registered_one_by_one(stills, clip):
     assert spn.identify(path, stills).camera == "stills"
     frames = FrameSet([(frame, {}) for frame in Clip(path).frames(6)])
     tries = registrations(frames, stills, Inquiry([stills], "auto", 1e-8, None))
-    (first, anchor), *others = registration = next(own for found, own in tries if found)
+    (first, placed), *others = registration = next(own for found, own in tries if found)
     assert len(others) >= 2
     _, single = weighted_residual(stills.extractor, frames.frames[first])
     *_, (_, total) = frames.sums(stills.extractor, registration)
-    alone, summed = (pce(*anchor.overlap(r, stills.fingerprint)) for r in (single, total))
+    alone, summed = (pce(*placed.transform.overlap(r, stills.fingerprint)) for r in (single, total))
     assert summed > 1.5 * alone
 
 
