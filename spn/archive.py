@@ -1,7 +1,10 @@
 """Safetensors files whose arrays are read one at a time, and only when they are asked for."""
 
+import contextlib
 import json
+import os
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +12,7 @@ import safetensors
 import safetensors.numpy
 from imagecodecs import deflate_crc32
 
+from spn.errors import FormatError
 from spn.storage import StrPath, check_sum, digest_of, label, read_label, reading, write_atomically
 
 Index = slice | tuple[slice, ...]
@@ -40,12 +44,24 @@ class Archive(Mapping[str, np.ndarray]):
     def __init__(self, path: StrPath, kind: str, version: int) -> None:
         self.path = path
         with reading(path, kind):
-            self._file = safetensors.safe_open(path, "numpy")
+            self._place = Path(path).resolve()
+            self._opened = self._place.stat()
+            self._mapped = safetensors.safe_open(path, "numpy")
             self.fields, stored = read_label(path, self._file.metadata(), kind, version)
             check_sum(path, stored, digest_of({}, self.fields))
             self._unchecked = self.fields.pop("checksums")
             self._names = dict.fromkeys(self._file.keys())
             check_sum(path, set(self._unchecked), set(self._names))
+
+    @property
+    def _file(self) -> Any:
+        """The mapping, unless the file was overwritten in place and now shows other bytes."""
+        with contextlib.suppress(OSError):  # A file that was moved or deleted stays mapped.
+            now, then = self._place.stat(), self._opened
+            is_changed = (now.st_size, now.st_mtime_ns) != (then.st_size, then.st_mtime_ns)
+            if is_changed and os.path.samestat(now, then):
+                raise FormatError(f"{self.path} was overwritten while in use; load it again")
+        return self._mapped
 
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self:

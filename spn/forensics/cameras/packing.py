@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator, Mapping
 
 import numpy as np
-from imagecodecs import zstd_decode, zstd_encode
+from imagecodecs import ZstdError, zstd_decode, zstd_encode
 
+from spn.errors import FormatError
 from spn.forensics.cameras.planes import TOP
 from spn.prnu.rounding import deviation, peak, rounded
 
@@ -41,8 +42,13 @@ class Unpacked(Mapping[str, np.ndarray]):
         if name + _DATA not in self._stored:
             return self._stored[name]
         data, shape, scale = (self._stored[name + part] for part in (_DATA, _SHAPE, _SCALE))
-        levels = np.frombuffer(zstd_decode(bytes(data), out=math.prod(shape.tolist())), np.int8)
-        return levels.reshape(shape) * scale[0]
+        try:
+            # No array is larger than the sensor, whatever its header claims.
+            most = math.prod(self._stored["shape"].tolist())
+            levels = zstd_decode(bytes(data), out=min(math.prod(shape.tolist()), most))
+            return np.frombuffer(levels, np.int8).reshape(shape) * scale[0]
+        except (ZstdError, ValueError) as error:
+            raise FormatError(f"a camera file is damaged: {name} cannot be unpacked") from error
 
     def __contains__(self, name: object) -> bool:
         return name in self._stored or f"{name}{_DATA}" in self._stored

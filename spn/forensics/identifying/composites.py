@@ -81,6 +81,7 @@ def _agreeing(members: Members, residual: np.ndarray, found: Alignment) -> list[
     if found.score < POLICY.confirming:
         return []
     placed, side = on_sensor(residual, found, members[0].shape), independent_side(found)
-    # Chance spreads a score evenly over the members. The right camera alone exceeds the sum's.
-    least = max(found.score, POLICY.telling)
+    # Chance spreads a score evenly over the members, while one right camera exceeds the sum's
+    # score. Several that share the pattern each fall short of it, so a plain score is enough too.
+    least = np.clip(found.score, POLICY.telling, 2 * POLICY.telling)
     return [c for c in members if block_score(placed, c.fingerprint_levels(), side) >= least]

@@ -72,7 +72,8 @@ class Inquiry:
         self.best: dict[Camera, Look] = {}
         self.progress: Progress = progress or (lambda done, total: None)
         self.effort = 1.0
-        self._pixels = sum(math.prod(camera.shape) for camera in cameras)
+        sizes = [math.prod(camera.shape) for camera in cameras]
+        self._pixels, self._largest = sum(sizes), max(sizes, default=0)
         self._is_only_look = is_only_look
         self._looks: Counter[Camera] = Counter()
 
@@ -141,12 +142,14 @@ class Inquiry:
 
     def _divide(self, step: Step, group: list[Camera]) -> tuple[float, list[Members]]:
         """Each camera's share of a step's full cost, and those that must take it together."""
-        share = 1.0 if self.search == "full" else min(step.budget / self._pixels, 1)
-        self.effort = min(self.effort, share)
+        budget = max(step.budget, self._largest)  # One camera alone always gets the whole step.
+        share = 1.0 if self.search == "full" else min(budget / self._pixels, 1)
         if step.alone:
             scores = {camera: look.alignment.score for camera, look in self.best.items()}
             group = sorted(group, key=lambda camera: -scores.get(camera, 0))
-        return share, divide(group, share, step.alone)
+        divided = divide(group, share, step.alone)
+        self.effort = min(self.effort, share, 1 / max(map(len, divided)))
+        return share, divided
 
     def add(
         self,

@@ -1,4 +1,5 @@
 import hashlib
+import os
 import pickle
 import subprocess
 import sys
@@ -151,5 +152,15 @@ def test_rounded_sums_do_not_make_unrelated_photos_agree(rng):
     for pixels in grounds.astype(np.uint8):
         estimator.add([wavelet.reference(pixels)], [pixels])
     restored = FingerprintEstimator(wavelet, (256, 256))
-    restored.restore(Record(packed_sums(estimator)).unpacked)
+    restored.restore(Record(packed_sums(estimator) | {"shape": np.array((256, 256))}).unpacked)
     assert restored.estimate().quality == pytest.approx(estimator.estimate().quality, abs=0.002)
+
+
+def test_a_file_that_is_overwritten_in_place_is_not_read_as_the_loaded_camera(cameras, tmp_path):
+    for number, camera in enumerate(cameras):
+        camera.save(tmp_path / f"{number}.spn")
+    os.utime(tmp_path / "0.spn", (0, 0))  # It was not written within this tick of the clock.
+    loaded = spn.Camera.load(tmp_path / "0.spn")
+    (tmp_path / "0.spn").write_bytes((tmp_path / "1.spn").read_bytes())
+    with pytest.raises(spn.FormatError, match="overwritten while in use"):
+        loaded.fingerprint_levels()

@@ -73,3 +73,17 @@ def test_a_shared_search_does_not_call_a_faint_pattern_absent(library, small_bud
     assert spn.identify(stranger, faint).verdict == "no_match"
     among = {c.camera: c for c in spn.identify(stranger, [faint, *others]).candidates}["own"]
     assert (among.verdict, among.code) == ("inconclusive", "not_searched")
+
+
+def test_two_cameras_with_one_pattern_are_both_found_in_one_composite(library, small_budgets):
+    photo, own, others = library
+    cameras = [own, others[0], replace(own, name="twin")]  # The first and last are dealt together.
+    result = spn.identify(np.asarray(photo.crop((40, 24, 380, 300))), cameras)
+    assert {each.camera for each in result.candidates if each.score > 20} == {"own", "twin"}
+
+
+def test_one_camera_is_searched_in_full_however_large(library, monkeypatch):
+    photo, _, others = library
+    monkeypatch.setattr(steps, "SWEEP_BUDGET", 1000)
+    assert "many cameras" not in spn.identify(np.asarray(photo)[:200], others[0]).reason
+    assert "many cameras" in spn.identify(np.asarray(photo)[:200], others[:2]).reason
