@@ -1,7 +1,7 @@
 """How often the blind search finds real photos and clips after simulated sharing.
 
     python benchmarks/search_recall.py CAMERA OTHER_CAMERA [--photos N] [--clips N] [--edits N]
-        [--bend PIXELS]
+        [--bend PIXELS] [--decoys N]
 
 Each camera is a folder with flat/ and nat/. Cases are made from the first one's ordinary photos,
 and grouped by their classical PCE under the true transform. The other camera must never match.
@@ -151,12 +151,18 @@ def main() -> None:
     parser.add_argument("--clips", type=int, default=40)
     parser.add_argument("--edits", type=int, default=50)
     parser.add_argument("--bend", type=float, default=0, help="the largest warp of a clip's frames")
+    parser.add_argument("--decoys", type=int, default=0, help="random cameras in the same question")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     right, wrong = (spn.enroll(path / "flat", name=str(path)) for path in options.cameras)
     classical, files = right.classical(), list_photos([options.cameras[0] / "nat"])
     assert classical
     rng = np.random.default_rng(options.seed)
+    planes = np.random.default_rng(0).standard_normal((options.decoys, *right.shape), np.float32)
+    library = [
+        right,
+        *(spn.Camera(str(n), p, 1, (), right.extractor) for n, p in enumerate(planes)),
+    ]
 
     found: dict[tuple[str, int], list[bool]] = defaultdict(list)
     false_alarms = []
@@ -168,7 +174,7 @@ def main() -> None:
         for kind, probe, truth in chain(photos, clips, edits):
             if (bound := next((bound for bound in BOUNDS if truth >= bound), None)) is None:
                 continue
-            found[kind, bound].append(spn.identify(probe, right).verdict == "match")
+            found[kind, bound].append(spn.identify(probe, library).camera == right.name)
             false_alarms.append(spn.identify(probe, wrong).candidates[0].false_alarm)
             print(kind, round(truth), found[kind, bound][-1], f"{false_alarms[-1]:.2g}", flush=True)
     for (kind, bound), hits in sorted(found.items()):

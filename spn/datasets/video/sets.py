@@ -76,8 +76,9 @@ def aligned(recordings: Sequence[Recording], camera: Camera) -> list[Recording]:
     for recording in recordings:
         if not recording.transform:
             result = identify(recording.path, camera)
-            if result.verdict != "match" or not result.clip or result.clip.stabilized:
-                log.warning("%s is left out: it is stabilized, or shows no pattern", recording.name)
+            is_rigid = result.clip and not (result.clip.stabilized or result.candidates[0].warped)
+            if result.verdict != "match" or not is_rigid:
+                log.warning("%s is left out: it is stabilized, bent or unmatched", recording.name)
                 continue
             recording = recording._replace(transform=result.candidates[0].transform)
         placed.append(recording)
