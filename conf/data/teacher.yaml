@@ -7,5 +7,6 @@ _target_: spn.training.distillation.lessons.TeacherData
 teacher: universal
 windows_per_photo: 8
 planted_weight: 0.0
+one_scene: []
 batch_size: 8
 patch: 96

@@ -9,6 +9,8 @@ import torch
 from spn.datasets.devices import Study
 from spn.datasets.splits import Split, split_devices
 from spn.errors import InputError
+from spn.forensics.extractors import wavelet_calibration
+from spn.prnu.calibration import Calibration
 from spn.training.batches import Batches, Sample
 from spn.training.validation import ValidationSet, validation_set
 
@@ -67,6 +69,16 @@ class ExtractorData(pl.LightningDataModule):
     def enrolled(self) -> list[Split]:
         """The cameras whose fingerprints the network is judged against."""
         return self.splits[:1] if self.camera else self.splits
+
+    @property
+    def surveyed(self) -> list[Split]:
+        """The cameras on which the network is calibrated."""
+        return self.splits
+
+    @property
+    def least_caution(self) -> Calibration:
+        """The calibration that the network's own may exceed in caution, but not fall short of."""
+        return wavelet_calibration()
 
     def seen(self) -> set[str]:
         """The digests of all photos used for training or validation, which evaluations avoid."""

@@ -63,6 +63,7 @@ def test_a_student_learns_its_teacher_and_a_resumed_run_ends_alike(tmp_path):
         return Weights.load(folder)
 
     whole = run("whole", stages, None)
+    assert whole.calibration.shared >= data.teacher.calibration.shared
     run("parts", stages[:1], "auto")
     assert run("parts", stages, "auto").digest == whole.digest
     pixels, target = data.draw(16, 32, np.random.default_rng(1))

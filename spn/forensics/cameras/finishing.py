@@ -13,13 +13,13 @@ from spn.forensics.cameras.record import MOST_WHOLE, Record, packed_signs, packe
 from spn.forensics.cameras.references import NONE_USABLE, Content, Reference
 from spn.forensics.cameras.selection import Selection
 from spn.forensics.extractors import companions
-from spn.forensics.policy import POLICY
 from spn.media.orientation import oriented
 from spn.prnu.emphasis import fit_emphasis
 from spn.prnu.fingerprint import Extractor, FingerprintEstimator, Terms
 from spn.prnu.guards.signs import Signs
 
-EQUAL_SHARE = 0.3  # Of the mean score. Every reference gets it, as a score is only an estimate.
+CHANCE_VARIANCE = 2.0  # Of the scores of equally good references, with a margin.
+EQUAL_SHARE = 0.5  # Of the mean score. Every reference gets it, as a score is only an estimate.
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -94,10 +94,14 @@ def _weights(references: Sequence[Reference]) -> dict[Reference, float]:
     """Weigh each reference by how well it shows the pattern of the others. The mean weight is 1.
 
     A phone keeps far more of its pattern in some shots than in others, and a network cannot see
-    which. Scores that are no more than chance leave the weights nearly equal.
+    which. No weights are given if references share a scene, since that raises their scores too.
     """
     scores = np.maximum([reference.agreement for reference in references], 0)
-    weights = scores + POLICY.confirming + EQUAL_SHARE * scores.mean()
+    if any(reference.issue == "scene" for reference in references) or not scores.any():
+        return {}
+    # Only the spread beyond that of chance is believed (James and Stein's estimator).
+    believed = 1 - CHANCE_VARIANCE / max(scores.var(), CHANCE_VARIANCE)
+    weights = believed * (scores - scores.mean()) + (1 + EQUAL_SHARE) * scores.mean()
     return dict(zip(references, (weights / weights.mean()).tolist(), strict=True))
 
 

@@ -1,6 +1,6 @@
 """Data for distillation: pieces of photos, each with the teacher network's residual as target."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -12,11 +12,13 @@ from spn.datasets.crops import tiles
 from spn.datasets.devices import Study
 from spn.datasets.edits.operations import scale
 from spn.datasets.simulator.compression import through_jpeg
+from spn.datasets.splits import Split
 from spn.evaluation.methods import photos_seen
 from spn.forensics.extractors import NetworkExtractor
 from spn.media.images import read_pixels
 from spn.networks.base import as_levels
 from spn.networks.inference import TiledNetwork
+from spn.prnu.calibration import Calibration
 from spn.training.batches import Batch, Sample
 from spn.training.extractor.planted_data import MCU, SLACK, PlantedData
 from spn.training.extractor.pretrained import network_extractor
@@ -35,6 +37,8 @@ class TeacherData(PlantedData):
         windows_per_photo: Random windows that are cut from each training photo.
         planted_weight: Weight of the planted noise in the target of a simulated phone, beside the
             teacher's output. It teaches what a teacher that knows no phones cannot.
+        one_scene: Names of cameras whose photos all show one scene. They teach, but do not
+            calibrate, since the scene would pass for a pattern that other cameras share.
         **planted: As for `PlantedData`.
     """
 
@@ -44,11 +48,22 @@ class TeacherData(PlantedData):
         teacher: str,
         windows_per_photo: int,
         planted_weight: float,
+        one_scene: Sequence[str] = (),
         **planted: Any,
     ) -> None:
         super().__init__(study, **planted)
         self.teacher: NetworkExtractor = network_extractor(teacher)
         self.windows_per_photo, self.planted_weight = windows_per_photo, planted_weight
+        self.one_scene = one_scene
+
+    @property
+    def surveyed(self) -> list[Split]:
+        return [split for split in self.splits if split.device.name not in self.one_scene]
+
+    @property
+    def least_caution(self) -> Calibration:
+        """A student finds what its teacher finds, also in cameras that only the teacher has met."""
+        return self.teacher.calibration.no_looser_than(super().least_caution)
 
     def seen(self) -> set[str]:
         return super().seen() | photos_seen({"teacher": self.teacher})

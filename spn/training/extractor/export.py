@@ -53,8 +53,8 @@ def export(
     extractor = NetworkExtractor(weights)
     measured = survey(
         extractor,
-        data.enrolled,
-        data.splits,
+        [split for split in data.enrolled if any(split is each for each in data.surveyed)],
+        data.surveyed,
         side=side,
         tile=CALIBRATION_TILE,
         photos=photos,
@@ -62,7 +62,7 @@ def export(
     )
     check_not_memorised(extractor, measured)
     # So few photos can show that a network needs stricter thresholds, but never looser ones.
-    calibration = measured.fit().no_looser_than(wavelet_calibration())
+    calibration = measured.fit().no_looser_than(data.least_caution)
     return replace(weights, calibration=calibration, training=training)
 
 
