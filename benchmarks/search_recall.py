@@ -128,7 +128,7 @@ def clip_cases(
         views = (
             t.onto_probe(read_pixels(files[n]), shape) for n, t in zip(chosen, truths, strict=True)
         )
-        frames = [np.rint(view).clip(0, 255).astype(np.uint8) for view in views]
+        frames = list(views)
         crf = int(rng.integers(14, 24))
         write_clip(path, frames, crf=crf, key_interval=1)
         total = np.zeros(classical.shape, np.float32)

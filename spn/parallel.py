@@ -4,13 +4,17 @@ Numba's own `parallel=True` is avoided: its threading layers either clash with P
 or abort when two threads call in at once.
 """
 
+import functools
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ContextDecorator, ExitStack
 from itertools import islice, pairwise, repeat
 from typing import Any, TypeVar
 
 from numba.core import config
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -66,3 +70,32 @@ def in_threads(
         return list(map(function, items))
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, items))
+
+
+class Shared(ContextDecorator):
+    """Holds a setting of the whole process while any thread is inside. The last one restores it."""
+
+    def __init__(self, setting: Callable[[], AbstractContextManager[object]]) -> None:
+        self._setting, self._held = setting, ExitStack()
+        self._lock, self._inside = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._held.enter_context(self._setting())
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._held.close()
+
+
+@functools.cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+# After each small matrix product, BLAS's threads spin on the cores that our own threads need.
+serial_blas = Shared(lambda: _blas().limit(limits=1))

@@ -4,7 +4,7 @@ import numba
 import numpy as np
 import scipy.fft
 
-from spn.parallel import over_rows, thread_count
+from spn.parallel import over_rows, serial_blas, thread_count
 from spn.prnu.cleanup import invert_spectrum
 
 PEAK_REACH = 5  # The 11 x 11 cells round the peak do not count as noise.
@@ -33,6 +33,7 @@ def _cross_spectrum(residual: np.ndarray, fingerprint: np.ndarray) -> np.ndarray
     return spectrum
 
 
+@serial_blas
 def pce(residual: np.ndarray, fingerprint: np.ndarray) -> float:
     """Return the peak-to-correlation energy: C(0) |C(0)| over the mean square off the peak."""
     (height, width), around = fingerprint.shape, np.arange(-PEAK_REACH, PEAK_REACH + 1)

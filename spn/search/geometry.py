@@ -164,14 +164,14 @@ def translation(x: float, y: float) -> np.ndarray:
 def resample(plane: np.ndarray, matrix: np.ndarray, shape: Shape) -> np.ndarray:
     """Return a plane of `shape` whose value at each point p is that of `plane` at `matrix @ p`.
 
-    Points outside `plane` give 0. The result is float32, unless it is a plain crop of `plane`.
+    Points outside `plane` give 0. The type is kept, except that resampled int8 becomes float32.
     """
     left, top = round(matrix[0, 2]), round(matrix[1, 2])
     if min(left, top) >= 0 and np.array_equal(matrix, translation(left, top)):
         part = plane[top : top + shape[0], left : left + shape[1]]
         if part.shape[:2] == shape[:2]:
             return part
-    plane = plane.astype(np.float32, copy=False)
+    plane = _filterable(plane)
     across, down = np.linalg.norm(matrix[:2, :2], axis=1)
     if max(across, down) > 1.02:
         plane = cv2.sepFilter2D(plane, -1, _low_pass(across), _low_pass(down))
@@ -180,7 +180,7 @@ def resample(plane: np.ndarray, matrix: np.ndarray, shape: Shape) -> np.ndarray:
 
 def shrink(plane: np.ndarray, factor: float) -> np.ndarray:
     """`resample` to `factor` times the size, with the top left corner in place."""
-    plane = plane.astype(np.float32, copy=False)
+    plane = _filterable(plane)
     if factor < 0.3:  # Halving first is as good, and spares a long filter on every pixel.
         even = plane[: len(plane) // 2 * 2, : plane.shape[1] // 2 * 2]
         halved = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
@@ -205,3 +205,8 @@ def _low_pass(step: float) -> np.ndarray:
     places = np.arange(-int(LOBES * step), int(LOBES * step) + 1) / step
     taps = np.sinc(places) * np.sinc(places / LOBES)
     return (taps / taps.sum()).astype(np.float32)
+
+
+def _filterable(plane: np.ndarray) -> np.ndarray:
+    """Turn a stored fingerprint's int8 levels, which OpenCV cannot filter, into float32."""
+    return plane.astype(np.float32) if plane.dtype == np.int8 else plane

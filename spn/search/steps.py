@@ -30,6 +30,7 @@ SPECTRA_CELLS = 50_000_000  # Held at once, when cameras share a sweep.
 LEADS = 2
 # Sensor pixels. Each budget takes a few seconds, and is shared by all cameras in the question.
 POLAR_BUDGET, SWEEP_BUDGET = 65e6, 26e6
+ENLARGED_SHARE = 0.25  # Crops that were enlarged are the rarest edit, so they are given up first.
 UPRIGHT, SIDEWAYS = TURNS[::2], TURNS[1::2]
 
 
@@ -59,12 +60,14 @@ class Step:
         budget: The sensor pixels, summed over all cameras, that `auto` spends on this step.
         alone: How many of the best cameras so far take the step singly, whatever the budget.
         cheaper: Gives a `run` that costs about a stated share of the work, if there is one.
+        least_share: The step is left out if each camera's share of its cost is less than this.
     """
 
     run: Attempt
     budget: float = math.inf
     alone: int = 0
     cheaper: Callable[[float], Attempt] | None = None
+    least_share: float = 0.0
 
 
 def stored_grid_steps(probe: Shape, sensor: Shape) -> list[Step]:
@@ -136,7 +139,11 @@ def any_scale_steps(probe: Shape, sensor: Shape) -> list[Step]:
     ]
     sweeps.sort(key=lambda sweep: sweep.scale_range)
     work = WORK_PER_PIXEL * max(math.prod(sensor), 10**6) / max(len(sweeps), 1)
-    return [_sweep_step(sweep, work, 0.2, 0.8) for sweep in sweeps]
+    return [
+        replace(_sweep_step(sweep, work, 0.2, 0.8), least_share=ENLARGED_SHARE * is_enlarged)
+        for sweep in sweeps
+        for is_enlarged in [math.prod(sweep.scale_range) > 1]
+    ]
 
 
 def _sweep_step(sweep: Sweep, work: float, least: float, most: float) -> Step:

@@ -110,7 +110,7 @@ def test_planted_noise_teaches_and_serves_as_a_start(run, small):
     universal = run(
         "train",
         "universal",
-        "experiment=universal",
+        "experiment=teacher",
         "debug=smoke",
         "model.network.width=8",
         *planted,

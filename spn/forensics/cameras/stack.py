@@ -11,6 +11,7 @@ from spn.forensics.cameras.camera import Camera
 from spn.forensics.cameras.references import Content, Reference
 from spn.forensics.policy import POLICY
 from spn.media.orientation import ORIENTATIONS, orient, oriented
+from spn.parallel import serial_blas
 from spn.prnu.correlation import WIDE_BLOCK, block_score
 from spn.prnu.fingerprint import Extractor, Terms
 from spn.prnu.groups.linkage import normalised
@@ -84,6 +85,7 @@ class Stack:
         keys = [self._keys[reference].noise.key for reference in references]
         return normalised(self._disk.products(keys)[None])[0]
 
+    @serial_blas
     def align(self, references: Sequence[Reference], base: Camera | None) -> None:
         """Turn and warp each reference to fit the sum of the others, and note its `agreement`."""
         total = self.total(references)

@@ -44,6 +44,8 @@ class Composites:
         self, step: Step, residual: np.ndarray, groups: Sequence[Members], share: float
     ) -> list[SearchJob]:
         """Split a step into independent jobs, at about `share` of its cost for each camera."""
+        if share < step.least_share:
+            return [lambda: {camera: None for members in groups for camera in members}]
         # With too few cameras of this size to share a composite, the step itself gets cheaper.
         unspent = share * sum(map(len, groups)) / len(groups)
         run = step.cheaper(unspent) if step.cheaper and unspent < 1 else step.run

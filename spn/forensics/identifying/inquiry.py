@@ -14,7 +14,7 @@ from spn.forensics.decision import Evidence, Objection, Obstacle, decide, is_tra
 from spn.forensics.identifying.composites import Composites, Members, divide
 from spn.forensics.inputs import Progress
 from spn.forensics.policy import POLICY
-from spn.parallel import read_ahead, thread_count
+from spn.parallel import read_ahead, serial_blas, thread_count
 from spn.search.geometry import Shape
 from spn.search.steps import Alignment, Step
 
@@ -99,6 +99,7 @@ class Inquiry:
     def is_trace(self, look: Look | None) -> bool:
         return bool(look and is_trace(look.false_alarm, len(self.cameras), self.rate))
 
+    @serial_blas
     def run(
         self,
         plan: Plan,
