@@ -1,8 +1,9 @@
 """Local alignment as a step of the search, and laying a probe on the sensor once it is placed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 
@@ -37,22 +38,21 @@ def measure_locally(
     fingerprint: np.ndarray,
     transform: Transform,
     placements: float,
-    least: float = -math.inf,
 ) -> Alignment | None:
-    """`measure`, under the best local warp.
+    """`measure`, under the best local warp. None if the overlap is too small for one."""
+    pixels = overlap_pixels(residual.shape, fingerprint.shape, transform)
+    unscored = Alignment(transform, 0, pixels, placements)
+    return _warped(unscored, *transform.overlap(residual, fingerprint))
 
-    Returns None if the overlap is too small for a warp, or its `tile_score` is under `least`.
-    """
-    probe, sensor = transform.overlap(residual, fingerprint)
-    if not has_room(probe.shape):
-        return None
-    search = LocalSearch(probe, sensor)
-    if search.tile_score < least:
+
+def _warped(
+    found: Alignment, probe: np.ndarray, sensor: np.ndarray, least: float = -math.inf
+) -> Alignment | None:
+    """Score the two planes of an overlap under their warp, unless `tile_score` is under `least`."""
+    if not has_room(probe.shape) or (search := LocalSearch(probe, sensor)).tile_score < least:
         return None
     warp = search.for_scoring()
-    score = block_score(warp.apply(probe), sensor, WIDE_BLOCK)
-    pixels = overlap_pixels(residual.shape, fingerprint.shape, transform)
-    return Alignment(transform, score, pixels, placements, warp)
+    return found._replace(score=block_score(warp.apply(probe), sensor, WIDE_BLOCK), warp=warp)
 
 
 def paired(
@@ -100,8 +100,16 @@ def independent_side(alignment: Alignment) -> int:
 def _try_locally(
     transforms: Sequence[Transform], residual: np.ndarray, fingerprints: Sequence[np.ndarray]
 ) -> list[Alignment | None]:
-    def best(fingerprint: np.ndarray) -> Alignment | None:
-        planes = residual, fingerprint
-        return best_of(measure_locally(*planes, t, len(transforms), HINT) for t in transforms)
+    sensor = fingerprints[0].shape
+    probes = {transform: transform.probe_part(residual, sensor) for transform in transforms}
 
-    return in_threads(best, fingerprints, residual.size)
+    def each_turn(fingerprint: np.ndarray) -> Iterator[Alignment | None]:
+        for _, alike in groupby(transforms, lambda transform: (transform.scale, transform.stretch)):
+            first = (turns := list(alike))[0]
+            under = first.sensor_part(fingerprint, residual.shape)  # Once for both ways up.
+            pixels = overlap_pixels(residual.shape, sensor, first)
+            for turn in turns:
+                unscored = Alignment(turn, 0, pixels, len(transforms))
+                yield _warped(unscored, probes[turn], under, HINT)
+
+    return in_threads(lambda each: best_of(each_turn(each)), fingerprints, residual.size)

@@ -103,7 +103,8 @@ def edit_steps(probe: Shape, sensor: Shape) -> list[Step]:
     """A straightened photo; then, at the sensor's size, one shifted, or trimmed and enlarged."""
     scale = min(least_scale(probe, sensor, turn) for turn in TURNS)
     turns = tuple(turn for turn in TURNS if least_scale(probe, sensor, turn) == scale)
-    steps = [Step(partial(_try_tilt, turns, scale), POLAR_BUDGET)]
+    rare = ENLARGED_SHARE * (scale > 1)
+    steps = [Step(partial(_try_tilt, turns, scale), POLAR_BUDGET, least_share=rare)]
     if sorted(probe) != sorted(sensor):
         return steps
     shifted = Sweep(probe, sensor, turns, (1, 1), overhang=MOST_SHIFT)
@@ -139,11 +140,7 @@ def any_scale_steps(probe: Shape, sensor: Shape) -> list[Step]:
     ]
     sweeps.sort(key=lambda sweep: sweep.scale_range)
     work = WORK_PER_PIXEL * max(math.prod(sensor), 10**6) / max(len(sweeps), 1)
-    return [
-        replace(_sweep_step(sweep, work, 0.2, 0.8), least_share=ENLARGED_SHARE * is_enlarged)
-        for sweep in sweeps
-        for is_enlarged in [math.prod(sweep.scale_range) > 1]
-    ]
+    return [_sweep_step(sweep, work, 0.2, 0.8) for sweep in sweeps]
 
 
 def _sweep_step(sweep: Sweep, work: float, least: float, most: float) -> Step:
@@ -153,7 +150,9 @@ def _sweep_step(sweep: Sweep, work: float, least: float, most: float) -> Step:
         # The work falls with up to the cube of the resolution.
         return partial(try_sweep, sweep.within(share * work, least * share ** (1 / 3), most))
 
-    return Step(cheaper(1), SWEEP_BUDGET, cheaper=cheaper)
+    is_enlarged = math.prod(sweep.scale_range) > 1
+    is_rare = is_enlarged and not sweep.stretched  # A trim is enlarged too, but is a common edit.
+    return Step(cheaper(1), SWEEP_BUDGET, cheaper=cheaper, least_share=ENLARGED_SHARE * is_rare)
 
 
 def least_scale(probe: Shape, sensor: Shape, turn: Transform) -> float:
