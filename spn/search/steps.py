@@ -60,6 +60,7 @@ class Step:
         budget: The sensor pixels, summed over all cameras, that `auto` spends on this step.
         alone: How many of the best cameras so far take the step singly, whatever the budget.
         cheaper: Gives a `run` that costs about a stated share of the work, if there is one.
+        looks: How many successive shares of the false-alarm rate it spends together.
         least_share: The step is left out if each camera's share of its cost is less than this.
     """
 
@@ -67,6 +68,7 @@ class Step:
     budget: float = math.inf
     alone: int = 0
     cheaper: Callable[[float], Attempt] | None = None
+    looks: int = 1
     least_share: float = 0.0
 
 

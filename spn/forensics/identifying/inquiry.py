@@ -129,14 +129,16 @@ class Inquiry:
         improved = []
         composites = Composites()
         for steps in zip_longest(*plans):
-            remaining, jobs = set(taking_part()), []
+            remaining, jobs, looks = set(taking_part()), [], dict[Camera, int]()
             for step, group in filter(None, steps):
                 if group := [camera for camera in group if camera in remaining]:
                     share, divided = self._divide(step, group)
                     jobs += composites.jobs(step, residual_for(group[0]), divided, share)
+                    looks |= dict.fromkeys(group, step.looks)
             at_once = min(JOBS_AT_ONCE, thread_count(self._pixels))
             for placements in read_ahead(operator.call, jobs, at_once):
-                improved += [c for c, found in placements.items() if self.add(c, found, challenge)]
+                for camera, found in placements.items():
+                    improved += [camera] * self.add(camera, found, challenge, looks=looks[camera])
                 done += len(placements)
                 self.progress(done, total)
         return improved
@@ -159,11 +161,12 @@ class Inquiry:
         challenge: Challenge,
         *,
         replaces: bool = False,
+        looks: int = 1,
     ) -> bool:
         """Count one look, and say whether it is now the camera's best."""
-        look = alignment and self.weigh(camera, alignment)
+        look = alignment and self.weigh(camera, alignment, looks)
         best = None if replaces else self.best.get(camera)
-        self._looks[camera] += 1
+        self._looks[camera] += looks
         # The first and likeliest placement stands, unless a later one is more than chance.
         if not look or (best and not self.is_trace(look)):
             return False
@@ -176,10 +179,10 @@ class Inquiry:
         self.best[camera] = look
         return True
 
-    def weigh(self, camera: Camera, alignment: Alignment) -> Look:
-        """What `alignment` would be worth as the camera's next look."""
+    def weigh(self, camera: Camera, alignment: Alignment, looks: int = 1) -> Look:
+        """What `alignment` would be worth as the camera's next look, or next `looks` together."""
         look = self._looks[camera] + 1
-        shares = 1 if self._is_only_look else look * (look + 1)
+        shares = 1 if self._is_only_look else look * (look + looks) / looks
         hypotheses = float(alignment.placements * shares * len(self.cameras))
         calibration = camera.extractor.calibration
         false_alarm = calibration.false_alarm(alignment.score, alignment.pixels, hypotheses)

@@ -45,9 +45,11 @@ class PhotoProbe(Probe):
 
     def search_whole_frame(self) -> None:
         """Take the first, cheap steps of `search`, which assume that the photo was not cropped."""
-        self._run(steps.whole_frame_steps, again=lambda look: True)
+        self._run(lambda *shapes: steps.whole_frame_steps(*shapes)[:1], again=lambda look: True)
         # A misplaced part looks like one that lacks the pattern, so aligning may answer for it.
         self._run(local_steps, again=self._lacks_a_part)
+        # A photo of the sensor's own shape is far more often bent than upside down or mirrored.
+        self._run(lambda *shapes: steps.whole_frame_steps(*shapes)[1:], again=lambda look: True)
 
     def residual(self, camera: Camera) -> np.ndarray:
         if (key := camera.extractor.identity) not in self._residuals:

@@ -10,7 +10,9 @@ from PIL import Image
 
 import spn
 from spn.forensics.identifying.composites import divide
+from spn.forensics.identifying.inquiry import Inquiry
 from spn.search import placing, steps
+from spn.search.geometry import TURNS
 
 SHAPE = 336, 448
 
@@ -87,3 +89,14 @@ def test_one_camera_is_searched_in_full_however_large(library, monkeypatch):
     monkeypatch.setattr(steps, "SWEEP_BUDGET", 1000)
     assert "many cameras" not in spn.identify(np.asarray(photo)[:200], others[0]).reason
     assert "many cameras" in spn.identify(np.asarray(photo)[:200], others[:2]).reason
+
+
+@given(st.lists(st.integers(1, 5), min_size=1, max_size=30))
+def test_looks_never_spend_more_than_the_whole_rate(library, sizes):
+    _, own, _ = library
+    inquiry, spent = Inquiry([own], "auto", 1e-8, None), 0
+    for looks in sizes:
+        spent += 1 / inquiry.weigh(own, steps.Alignment(TURNS[0], 0, 1, 1), looks).hypotheses
+        inquiry.add(own, None, None, looks=looks)
+    assert spent == pytest.approx(sum(1 / (n * (n + 1)) for n in range(1, sum(sizes) + 1)))
+    assert spent < 1

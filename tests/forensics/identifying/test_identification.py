@@ -111,7 +111,7 @@ def test_many_cameras_give_the_same_match_and_a_short_list(photo, cameras):
     result = spn.identify(photo, [*others, own], progress=lambda *call: calls.append(call))
     assert (result.camera, len(result.candidates)) == (own.name, 5)
     assert result.candidates[0].pce == spn.identify(photo, own).candidates[0].pce
-    assert calls == [(31, 62)]
+    assert calls == [(31, 31)]
     assert len(spn.identify(photo, others[:20], "none").candidates) == 20
 
 
