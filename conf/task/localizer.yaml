@@ -9,6 +9,7 @@ logger: null  # Filled in from logger=.
 extractors: [universal, wavelet]
 scenes: []
 simulated_cameras: ${simulation.localizer_cameras}
+phone_share: 0.0  # Of the simulated cameras.
 side: ${simulation.localizer_side}
 photos: 7
 steps: ${simulation.localizer_steps}

@@ -29,7 +29,6 @@ LEAST_SCORE = 7.0  # A photo that does not match its camera is never localized.
 FEATHERED_SHARE, HARD_SEAM_SHARE = 0.15, 0.8
 BLIND_SHARE = 0.05  # Of samples whose fingerprint has a blind spot.
 UNEVEN_SHARE = 0.4
-PHONE_SHARE = 0.4  # Of the simulated cameras.
 FINE = 4  # Masks are drawn this much finer than blocks, to give partly covered ones.
 
 # How often each thing is done to a photo. A control has a seam, but keeps the pattern.
@@ -85,10 +84,11 @@ def simulated_albums(
     extractors: Sequence[Extractor],
     side: int,
     photos: int,
+    phone_share: float,
 ) -> Iterator[Album]:
     rng = np.random.default_rng(seed)
     drawn = (
-        random_phone(rng) if rng.random() < PHONE_SHARE else random_pipeline(rng, simple_share=0.1)
+        random_phone(rng) if rng.random() < phone_share else random_pipeline(rng, simple_share=0.1)
     )
     pipeline = replace(drawn, scale=1.0, shift=(0, 0))
     deviation = np.exp(rng.uniform(np.log(0.25), np.log(0.7))) / pipeline.snr

@@ -67,6 +67,7 @@ def train_localizer(
     extractors: Sequence[str],
     scenes: Sequence[str],
     simulated_cameras: int,
+    phone_share: float,
     side: int,
     photos: int,
     steps: int,
@@ -81,7 +82,7 @@ def train_localizer(
     for split in track(splits, "Summarising photos"):
         albums += real_albums(split, loaded, 2 * side, 2 * photos)
     for number in track(range(simulated_cameras), "Simulating cameras"):
-        albums += simulated_albums((seed, number), content, loaded, side, photos)
+        albums += simulated_albums((seed, number), content, loaded, side, photos, phone_share)
     if not albums:
         raise InputError("no photo matches its own camera, so there is nothing to learn from")
 

@@ -94,10 +94,10 @@ def test_false_alarm_counts_cameras_turns_and_shifts(cameras, photo):
 
     assert hypotheses(photo, cameras[:1], "none") == 1
     assert hypotheses(photo, cameras, "none") == 2
-    # The first look gets half of the rate, and the second a sixth.
+    # The first look gets half of the rate, and local alignment takes the next four.
     assert hypotheses(photo, cameras, "auto") == 2 * 2
-    assert hypotheses(photo[::-1], cameras, "auto") == 2 * 3 * 6
-    assert hypotheses(photo[:-8, :-16], cameras, "full") == 2 * (4 * 9 * 17) * 12
+    assert hypotheses(photo[::-1], cameras, "auto") == 2 * 3 * (6 * 7)
+    assert hypotheses(photo[:-8, :-16], cameras, "full") == 2 * (4 * 9 * 17) * (6 * 7)
 
 
 def test_many_cameras_give_the_same_match_and_a_short_list(photo, cameras):
