@@ -1,6 +1,6 @@
 """Enrolment, identification and search, side by side with prnu-python on the same cores.
 
-The 200 cameras take 5 GB of temporary disk. All but two of them are random fingerprints.
+The 200 cameras take 1.4 GB of temporary disk. All but two of them are random fingerprints.
 """
 
 import argparse

@@ -4,6 +4,7 @@ The 1,000 cameras take 7 GB of temporary disk. They are random fingerprints.
 """
 
 import argparse
+import os
 import resource
 import subprocess
 import sys
@@ -90,6 +91,7 @@ def main() -> None:
                 random = spn.Camera(str(count), noise, 1, (), camera.extractor)
                 random.save(Path(scratch, "cameras", f"{count}.spn"))
                 if count in (200, 1000):
+                    os.sync()  # Writing the files would compete with the search.
                     taken, _ = search(args.small, Path(scratch, "cameras"))
                     show(f"a photo that matches none of {count} cameras", taken)
 

@@ -14,6 +14,7 @@ from spn.search.local import LocalSearch, Warp, has_room
 from spn.search.steps import Alignment, Step, best_of, overlap_pixels, whole_frames
 
 LOCAL_BUDGET = 300e6  # Sensor pixels. Phones depend on this step, so 20 of them take it singly.
+SMALL_SENSOR = 8e6  # Pixels.
 LIKELIEST = 4  # Parts of a photo usually lie in place, so its camera ranks high before this step.
 LOOKS = 4  # As the second step it then has a third of the rate, for phones so often need it.
 HINT = 2.0  # With a lower score over whole tiles, the score over blocks cannot be a trace.
@@ -30,7 +31,9 @@ def local_steps(probe: Shape, sensor: Shape) -> list[Step]:
     """The whole frame, with each part of it free to move by a few pixels."""
     transforms = unmirrored_frames(probe, sensor)
     is_large = has_room(probe) and has_room(sensor)
-    step = Step(partial(_try_locally, transforms), LOCAL_BUDGET, alone=LIKELIEST, looks=LOOKS)
+    # A smaller sensor has half the budget, which still covers about as many cameras.
+    budget = LOCAL_BUDGET / (1 if math.prod(sensor) > SMALL_SENSOR else 2)
+    step = Step(partial(_try_locally, transforms), budget, alone=LIKELIEST, looks=LOOKS)
     return [step] if transforms and is_large else []
 
 
