@@ -207,7 +207,8 @@ def test_a_loose_rate_holds_for_later_looks_too(own, camera):
     photo = next(
         p for p in faint if 2e-5 < spn.identify(p, camera, "none").candidates[0].false_alarm < 4e-4
     )
-    result = spn.identify(photo[::-1, ::-1], camera, false_alarm_rate=0.02)
+    # The turns count as 126 hypotheses, which makes the false-alarm probability at most 0.05.
+    result = spn.identify(photo[::-1, ::-1], camera, false_alarm_rate=0.06)
     assert (result.verdict, result.candidates[0].transform.rotation) == ("match", 180)
 
 
